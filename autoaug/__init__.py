@@ -1,0 +1,26 @@
+"""Search for a text augmentation policy, and hand it to any training loop.
+
+Names load on first use, so that applying a policy imports none of Ray, torch, pandas or NLTK.
+"""
+
+import importlib
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "AutoaugError": "autoaug.errors",
+    "Policy": "autoaug.policy.policy",
+    "load_policy": "autoaug.api.policies",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'autoaug' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

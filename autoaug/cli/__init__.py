@@ -1,0 +1,24 @@
+"""The command line. Each command parses, calls one function of the Python interface, and prints."""
+
+import sys
+
+import typer
+
+from autoaug.cli.output import complain
+from autoaug.errors import AutoaugError
+
+app = typer.Typer(
+    help="Search for a text augmentation policy, and hand it to your training code.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    try:
+        app(prog_name="autoaug")
+    except AutoaugError as error:
+        complain(str(error))
+        sys.exit(2)

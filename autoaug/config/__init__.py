@@ -1,0 +1,1 @@
+"""Jobs, search spaces and training recipes."""

@@ -1,0 +1,72 @@
+"""Labelled texts as plain lists, which every layer can use without pandas."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+Label = str | bool | int | float
+Task = Literal["classification", "regression"]
+
+
+@dataclass(frozen=True)
+class Rows:
+    texts: list[str]
+    labels: list[Label]
+    pairs: list[str] | None = None
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def take(self, indices: Iterable[int]) -> "Rows":
+        chosen = list(indices)
+        pairs = None if self.pairs is None else [self.pairs[i] for i in chosen]
+        return Rows([self.texts[i] for i in chosen], [self.labels[i] for i in chosen], pairs)
+
+    @property
+    def fingerprint(self) -> str:
+        """Depends on the texts and on how the labels are spelt, so every file format gives the same."""
+        return _digest([self.texts, self.pairs, [str(label) for label in self.labels]])
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Everything that was read, before any subset is drawn."""
+
+    name: str
+    task: Task
+    classes: tuple[Label, ...]  # Sorted; empty for regression.
+    train: Rows
+    validation: Rows | None = None
+    test: Rows | None = None
+    notes: tuple[str, ...] = ()  # Sentences for the user: dropped rows, merged labels, an unusual encoding.
+
+
+@dataclass(frozen=True)
+class Splits:
+    """The only labels that a search may see, by purpose. It has either `validation` or `folds`."""
+
+    name: str
+    task: Task
+    classes: tuple[Label, ...]
+    train: Rows
+    validation: Rows | None = None  # Chooses among trials.
+    folds: tuple[tuple[int, ...], ...] = ()  # For each fold, the indices of `train` that it scores.
+    held_back: Rows | None = None  # Validation rows that choose nothing, kept when there is no test set.
+    test: Rows | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def unseen(self) -> Rows | None:
+        """The rows that choose nothing, on which a gain is measured."""
+        return self.test or self.held_back
+
+    @property
+    def fingerprint(self) -> str:
+        parts = (self.train, self.validation, self.held_back, self.test)
+        return _digest([[rows and rows.fingerprint for rows in parts], self.folds])
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]

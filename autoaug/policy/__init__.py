@@ -1,0 +1,1 @@
+"""Policies as frozen data, and applying them to text."""

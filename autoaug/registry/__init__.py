@@ -1,0 +1,1 @@
+"""Immutable versions of policies, their aliases and their synonym tables."""

@@ -1,0 +1,1 @@
+"""The run folder, and the statistics drawn from it."""
