@@ -1,0 +1,50 @@
+"""What the planner and the executor say to each other. Neither needs to know the other's business."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What one trial needs of a node."""
+
+    memory: int  # bytes
+
+
+@dataclass(frozen=True)
+class Slots:
+    """How many trials run at once, and what each one is given."""
+
+    count: int
+    cpus: int
+    gpus: float = 0.0
+
+
+@dataclass(frozen=True)
+class Work:
+    """One trial: a worker calls `function(shared, spec)`."""
+
+    key: str  # Unique in one `execute`, such as "trec-100-a1b2/policy-07".
+    title: str  # The name in the dashboard.
+    function: Callable[[Any, Any], dict[str, Any]]
+    # Big, and common to many trials. It is told apart by identity, and reaches each worker once.
+    shared: Any
+    spec: Any
+    parameters: dict[str, Any]  # Flat JSON, for the loggers.
+
+
+class Schedule(Protocol):
+    """Decides what runs next. Its methods are called one at a time, from the thread that called `execute`."""
+
+    def next_work(self) -> Work | None:
+        """Asked when a slot is free. None: wait for a running trial to end or, if none runs, all is done."""
+
+    def succeeded(self, work: Work, result: dict[str, Any]) -> None:
+        """`result` is what the function returned. Its "score" is a number or None."""
+
+    def failed(self, work: Work, cause: str) -> None:
+        """`cause` is one line, such as "ValueError: ..."."""
+
+    def figures(self) -> dict[str, dict[str, float]]:
+        """For each run id: `finished`, `failed`, `pruned` and, once there is one, `best_score`."""
