@@ -1,0 +1,115 @@
+"""Load policies, and look after a registry. Nothing here imports Ray, torch, pandas, NLTK or numpy."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from autoaug.errors import RegistryError
+from autoaug.policy.policy import Policy
+from autoaug.policy.record import Record
+from autoaug.registry import formats
+from autoaug.registry.listing import Listing, list_registry
+from autoaug.registry.loading import load, load_record
+from autoaug.registry.references import (
+    BUILTIN,
+    Location,
+    PolicyReference,
+    check_alias,
+    is_builtin,
+    is_file,
+    storable_name,
+)
+from autoaug.registry.store import Registry
+from autoaug.storage import write_atomically
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A field, such as `method.copies`, and its value on each side. None stands for an absent field too."""
+
+    field: str
+    first: object
+    second: object
+
+
+def load_policy(reference: PolicyReference | Policy, registry: Location = None) -> Policy:
+    """The policy at `name` (the newest), `name@3`, `name@alias`, a JSON file, or `builtin:eda`."""
+    return load(reference, registry)
+
+
+def show_policy(reference: PolicyReference | Policy, registry: Location = None) -> Record:
+    """What is stored about a policy."""
+    return load_record(reference, registry)
+
+
+def list_policies(name: str | None = None, registry: Location = None) -> Listing:
+    """Every version, or those of one name, and a sentence for each that can't be read."""
+    return list_registry(Registry(registry), name)
+
+
+def diff_policies(
+    first: PolicyReference | Policy, second: PolicyReference | Policy, registry: Location = None
+) -> list[Difference]:
+    """The fields in which two policies differ, apart from their names and versions."""
+    left, right = (
+        dict(_leaves(load_record(side, registry).model_dump(mode="json", exclude={"name", "version"})))
+        for side in (first, second)
+    )
+    return [
+        Difference(field, left.get(field), right.get(field))
+        for field in sorted(left | right, key=lambda field: field.startswith("provenance"))
+        if repr(left.get(field)) != repr(right.get(field))  # The labels 1 and True are not the same.
+    ]
+
+
+def promote_policy(reference: str, alias: str, registry: Location = None) -> Record:
+    """Point an alias at a stored version. No search moves it from there."""
+    if is_builtin(reference) or is_file(reference):
+        raise RegistryError(
+            f"{reference} is not in the registry, so it can't have an alias. "
+            f"Store it with one: autoaug policy import {reference} --alias {alias}"
+        )
+    return Registry(registry).promote(reference, alias)
+
+
+def export_policy(
+    reference: PolicyReference | Policy, output: str | os.PathLike[str], registry: Location = None
+) -> Path:
+    """Write one JSON file, synonym table included, that `load_policy` opens with no registry."""
+    policy = load(reference, registry)
+    path = Path(output).expanduser()
+    if path.is_dir():
+        raise RegistryError(f"{path} is a folder. Name a file, such as {path / 'policy.json'}.")
+    if path.resolve().is_relative_to(Path(Registry(registry).location, "policies").resolve()):
+        raise RegistryError(f"{path} is among the registry's versions, which never change. Write elsewhere.")
+    try:
+        write_atomically(path, formats.encode_export(policy.record, policy.lexicon))
+    except OSError as error:
+        raise RegistryError(f"Can't write {path}: {error.strerror}. Choose another place.") from error
+    return path
+
+
+def import_policy(
+    path: PolicyReference, name: str | None = None, alias: str | None = None, registry: Location = None
+) -> Record:
+    """Store an exported or built-in policy as the newest version of its own name, or of `name`."""
+    if alias is not None:
+        check_alias(alias)
+    policy = load(path if is_builtin(path) else Path(path), registry)
+    if name is None:
+        own = None if is_builtin(path) else policy.record.name
+        name = storable_name((own or Path(path).stem).removeprefix(BUILTIN))
+    store = Registry(registry)
+    record = store.add(name, policy)
+    return record if alias is None else store.promote(f"{name}@{record.version}", alias)
+
+
+def _leaves(value: object, place: str = "") -> Iterator[tuple[str, object]]:
+    if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
+        value = dict(enumerate(value))
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves(item, f"{place}.{key}" if place else key)
+    else:
+        yield place, value

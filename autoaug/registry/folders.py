@@ -1,0 +1,169 @@
+"""The few file operations that a registry needs, on a local folder or through fsspec.
+
+Nothing is overwritten: `create` makes a whole file or finds it taken, which is all that writers need to agree.
+"""
+
+import os
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+from autoaug.errors import RegistryError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Folder(ABC):
+    """Paths are relative to the folder, with forward slashes."""
+
+    location: str
+
+    @abstractmethod
+    def read(self, path: str, most: int) -> bytes | None:
+        """Up to `most` bytes of a file, or None where there is none."""
+
+    @abstractmethod
+    def names(self, path: str) -> list[str]:
+        """What a folder holds; nothing where there is no folder."""
+
+    @abstractmethod
+    def create(self, path: str, content: bytes) -> bool:
+        """Make a whole file in one step. False if it exists."""
+
+    @abstractmethod
+    def remove(self, path: str) -> None: ...
+
+    def map(self, read: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """Many reads, in the way that is quickest here."""
+        return [read(item) for item in items]
+
+    def numbers(self, path: str) -> list[int]:
+        """Each N for which the folder holds `N.json`, in rising order."""
+        stems = (name[:-5] for name in self.names(path) if name.endswith(".json") and name[0] != "0")
+        return sorted(int(stem) for stem in stems if stem.isascii() and stem.isdigit())
+
+    @contextmanager
+    def _explaining(self, action: str, path: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Each store raises its own kinds, and many are no OSError.
+            cause = str(getattr(error, "strerror", None) or error).rstrip(".")
+            raise RegistryError(
+                f"Can't {action} {path} in the registry at {self.location}: {cause}. "
+                "Check the location and your access to it, or name another with --registry."
+            ) from error
+
+
+class LocalFolder(Folder):
+    """Apart from fsspec, whose local files are neither atomic nor exclusive, and whose import is slow."""
+
+    def __init__(self, location: str) -> None:
+        self.root = Path(location).expanduser().absolute()
+        self.location = str(self.root)
+
+    def read(self, path: str, most: int) -> bytes | None:
+        with (
+            self._explaining("read", path),
+            suppress(FileNotFoundError),
+            (self.root / path).open("rb") as file,
+        ):
+            return file.read(most)
+        return None
+
+    def names(self, path: str) -> list[str]:
+        with self._explaining("list", path), suppress(FileNotFoundError):
+            return os.listdir(self.root / path)  # noqa: PTH208 (a Path for each of 5,000 versions is slow)
+        return []
+
+    def create(self, path: str, content: bytes) -> bool:
+        target = self.root / path
+        draft = target.with_name(f".{uuid.uuid4().hex}")
+        with self._explaining("write", path):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with draft.open("xb") as file:
+                    file.write(content)
+                    file.flush()
+                    os.fsync(file.fileno())
+                target.hardlink_to(draft)  # Unlike a rename, this fails when the target exists.
+            except FileExistsError:
+                return False
+            finally:
+                draft.unlink(missing_ok=True)
+        return True
+
+    def remove(self, path: str) -> None:
+        with self._explaining("remove", path):
+            (self.root / path).unlink(missing_ok=True)
+
+
+class RemoteFolder(Folder):
+    def __init__(self, location: str) -> None:
+        import fsspec
+
+        self.location = location.rstrip("/")
+        try:
+            if any(urlsplit(part).password for part in location.split("::")):
+                raise RegistryError(
+                    "The registry's URL holds a password, which runs and messages would repeat. "
+                    "Put it in fsspec's configuration or the store's environment variables."
+                )
+            # A remembered listing would hide what other writers have added.
+            self.files, root = fsspec.url_to_fs(location, use_listings_cache=False)
+        except (ImportError, ValueError, OSError) as error:
+            raise RegistryError(
+                f"Can't open the registry at {location}: {str(error).rstrip('.')}. "
+                "Give a folder, or a URL such as s3://bucket/policies."
+            ) from error
+        self.root = root.rstrip("/")
+
+    def read(self, path: str, most: int) -> bytes | None:
+        with (
+            self._explaining("read", path),
+            suppress(FileNotFoundError),
+            self.files.open(f"{self.root}/{path}", "rb") as file,
+        ):
+            return bytes(file.read(most))
+        return None
+
+    def names(self, path: str) -> list[str]:
+        with self._explaining("list", path), suppress(FileNotFoundError):
+            found = self.files.ls(f"{self.root}/{path}", detail=False)
+            return [name.rstrip("/").rpartition("/")[2] for name in found]
+        return []
+
+    def create(self, path: str, content: bytes) -> bool:
+        target = f"{self.root}/{path}"
+        with self._explaining("write", path):
+            if not self.files.async_impl:  # Object stores have no folders, and would make a misspelt bucket.
+                self.files.makedirs(target.rpartition("/")[0], exist_ok=True)
+            try:
+                self.files.pipe_file(target, content, mode="create")  # On S3, a PUT with If-None-Match.
+            except FileExistsError:
+                return False
+            except OSError:
+                # Stores word a lost race in several ways, such as S3's 409 for a write under way.
+                if self.files.exists(target):
+                    return False
+                raise
+        return True
+
+    def remove(self, path: str) -> None:
+        with self._explaining("remove", path), suppress(FileNotFoundError):
+            self.files.rm_file(f"{self.root}/{path}")
+
+    def map(self, read: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(16 if self.files.async_impl else 1) as pool:
+            return list(pool.map(read, items))
+
+
+def open_folder(location: str) -> Folder:
+    path = location.removeprefix("file://").removeprefix("local://")
+    return RemoteFolder(location) if "://" in path else LocalFolder(path)

@@ -1,0 +1,262 @@
+"""A registry: immutable versions of named policies, their aliases, and their synonym tables.
+
+    policies/NAME/versions/3.json         a version
+    policies/NAME/aliases/ALIAS/2.json    the second move of an alias; the last one counts
+    policies/NAME/claims/HASH/3.json      a run was about to store this content as version 3
+    lexicons/HASH                         a synonym table
+
+Every write takes the next free number by an exclusive create, and the loser of a race looks again.
+"""
+
+import hashlib
+import json
+import os
+import re
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+
+from autoaug import storage
+from autoaug.edits.lexicon import Lexicon
+from autoaug.errors import RegistryError, offer
+from autoaug.policy.policy import Policy
+from autoaug.policy.record import Record
+from autoaug.registry import formats
+from autoaug.registry.folders import open_folder
+from autoaug.registry.formats import DamagedError, MissingError, Move, TooNewError
+from autoaug.registry.ranking import contest
+from autoaug.registry.references import Location, check_alias, check_name, is_name, parse
+
+MOST_ATTEMPTS = 1000  # Each failed attempt is another writer's success, unless the store is at fault.
+
+
+@dataclass(frozen=True)
+class Publication:
+    name: str
+    version: int
+    alias: str | None = None
+    has_alias: bool = False  # Whether the alias now points to this version.
+    note: str | None = None  # Why the alias stayed on, or left, another version.
+
+    @property
+    def reference(self) -> str:
+        return f"{self.name}@{self.version}"
+
+
+class Registry:
+    def __init__(self, location: Location = None) -> None:
+        chosen = location or os.environ.get("AUTOAUG_REGISTRY") or storage.home() / "registry"
+        self.folder = open_folder(os.fspath(chosen))
+        self.location = self.folder.location
+
+    def names(self) -> list[str]:
+        return sorted(filter(is_name, self.folder.names("policies")))
+
+    def versions(self, name: str) -> list[int]:
+        return self.folder.numbers(_place(name, "versions"))
+
+    def aliases(self, name: str) -> list[str]:
+        return sorted(filter(is_name, self.folder.names(_place(name, "aliases"))))
+
+    def targets(self, name: str) -> tuple[dict[str, int], list[str]]:
+        """The version that each alias points to, and a sentence for each alias that can't be read."""
+        targets, problems = {}, []
+        for alias in self.aliases(name):
+            try:
+                if move := self._last_move(name, alias)[1]:
+                    targets[alias] = move.version
+            except RegistryError as error:
+                problems.append(str(error))
+        return targets, problems
+
+    def record(self, reference: str) -> Record:
+        """The record at `name`, `name@3` or `name@alias`."""
+        stored = parse(reference)
+        if stored.version is not None:
+            version: int | None = stored.version
+        elif stored.alias is not None:
+            move = self._last_move(stored.name, stored.alias)[1]
+            version = move.version if move else None
+        else:
+            version = max(self.versions(stored.name), default=None)
+        record = None if version is None else self.read(stored.name, version)
+        if record is None:
+            raise self.missing(stored.name, version, stored.alias)
+        return record
+
+    def read(self, name: str, version: int) -> Record | None:
+        path = _place(name, f"versions/{version}.json")
+        content = self.folder.read(path, formats.LARGEST_RECORD + 1)
+        if content is None:
+            return None
+        record = formats.decode(Record, content, f"{name}@{version} ({self.location}/{path})")
+        return record.model_copy(update={"name": name, "version": version})
+
+    def lexicon(self, digest: str) -> Lexicon:
+        path = _lexicon_place(digest)
+        what = f"The synonym table {self.location}/{path}"
+        content = self.folder.read(path, formats.LARGEST_LEXICON + 1)
+        if content is None:
+            raise MissingError(f"{what} is missing. Restore it, or import an exported policy that holds it.")
+        return formats.decode_lexicon(content, digest, what)
+
+    def check_writable(self) -> None:
+        """Try what publishing will do, so that a search fails at its start and not at its end."""
+        probe = f".probe-{uuid.uuid4().hex}"
+        self.folder.create(probe, b"")
+        overwritten = self.folder.create(probe, b"")
+        with suppress(RegistryError):  # Publishing needs no right to delete.
+            self.folder.remove(probe)
+        if overwritten:
+            raise RegistryError(
+                f"The store at {self.location} ignores exclusive writes, so one writer could destroy "
+                "another's version. Upgrade it, or name another with --registry."
+            )
+        self.names()
+
+    def publish(self, name: str, policy: Policy, alias: str | None = None) -> Publication:
+        """Store a search's policy, once however often its run asks, and move the alias if it has earned it."""
+        if alias is not None:
+            check_alias(alias)
+        record = self._store(name, policy, once=policy.record.provenance is not None)
+        assert record.version is not None
+        if alias is None:
+            return Publication(name, record.version)
+        return Publication(name, record.version, alias, *self._offer_alias(name, alias, record))
+
+    def add(self, name: str, policy: Policy) -> Record:
+        """Store a policy as the newest version, whatever is there already."""
+        return self._store(name, policy, once=False)
+
+    def promote(self, reference: str, alias: str) -> Record:
+        """Point an alias at a version. No search moves it from there."""
+        check_alias(alias)
+        record = self.record(reference)
+        if record.lexicon:
+            self.lexicon(record.lexicon)  # An alias must not lead to what can't be loaded.
+        place = _place(record.name or "", f"aliases/{alias}")
+        move = formats.encode(Move(version=record.version, promoted=True))
+        for _ in range(MOST_ATTEMPTS):
+            if self.folder.create(f"{place}/{max(self.folder.numbers(place), default=0) + 1}.json", move):
+                return record
+        raise self._stuck()
+
+    def _store(self, name: str, policy: Policy, once: bool) -> Record:
+        check_name(name)
+        record = policy.record.model_copy(update={"name": name})
+        if policy.lexicon is not None:
+            record = record.model_copy(update={"lexicon": policy.lexicon.digest})
+        # A version can't be put right later, so prove first that it can be read.
+        record = formats.decode(Record, formats.encode(record), "The policy to store")
+        if policy.lexicon is not None:
+            self._store_lexicon(policy.lexicon)
+        elif record.lexicon:
+            self.lexicon(record.lexicon)
+        claims = _place(name, f"claims/{_identity(record)}")
+        for _ in range(MOST_ATTEMPTS):
+            version = max(self.versions(name), default=0) + 1
+            if once:
+                if stored := self._claimed(name, claims, record):
+                    return stored
+                # The claim comes first, so that a version is found again wherever its writer was killed.
+                self.folder.create(f"{claims}/{version}.json", b"{}\n")
+            record = record.model_copy(update={"version": version})
+            if self.folder.create(_place(name, f"versions/{version}.json"), formats.encode(record)):
+                return record
+        raise self._stuck()
+
+    def _claimed(self, name: str, claims: str, record: Record) -> Record | None:
+        for version in self.folder.numbers(claims):
+            with suppress(DamagedError, TooNewError):
+                stored = self.read(name, version)
+                if stored and _identity(stored) == _identity(record):
+                    return stored
+        return None
+
+    def _store_lexicon(self, lexicon: Lexicon) -> None:
+        path = _lexicon_place(lexicon.digest)
+        try:
+            self.lexicon(lexicon.digest)
+            return
+        except DamagedError:
+            self.folder.remove(path)
+        except MissingError:
+            pass
+        content = lexicon.to_bytes()
+        formats.decode_lexicon(content, lexicon.digest, "The synonym table to store")
+        self.folder.create(path, content)
+
+    def _last_move(self, name: str, alias: str) -> tuple[int, Move | None]:
+        check_alias(alias)
+        place = _place(name, f"aliases/{alias}")
+        count = max(self.folder.numbers(place), default=0)
+        if not count:
+            return 0, None
+        content = self.folder.read(f"{place}/{count}.json", formats.LARGEST_RECORD + 1) or b""
+        what = f"The alias {name}@{alias} ({self.location}/{place}/{count}.json)"
+        return count, formats.decode(Move, content, what)
+
+    def _offer_alias(self, name: str, alias: str, record: Record) -> tuple[bool, str | None]:
+        move = formats.encode(Move(version=record.version, promoted=False))
+        for _ in range(MOST_ATTEMPTS):
+            try:
+                count, last = self._last_move(name, alias)
+                if last and last.version == record.version:
+                    return True, None
+                wins, note = self._challenge(name, alias, last, record) if last else (True, None)
+            except (DamagedError, TooNewError) as error:
+                fix = f"To move it: autoaug policy promote {name}@{record.version} {alias}"
+                return False, f"The alias {alias} was left alone. {error} {fix}"
+            if not wins or self.folder.create(_place(name, f"aliases/{alias}/{count + 1}.json"), move):
+                return wins, note
+        raise self._stuck()
+
+    def _challenge(self, name: str, alias: str, last: Move, record: Record) -> tuple[bool, str]:
+        held = f"{name}@{last.version}"
+        if last.promoted:
+            return False, f"The alias {alias} stays on {held}, where promote put it."
+        try:
+            holder = self.read(name, last.version)
+        except DamagedError:
+            return True, f"The alias {alias} moved from {held}, which is damaged."
+        if holder is None:
+            return True, f"The alias {alias} moved from {held}, which is missing."
+        return contest(alias, holder, record)
+
+    def missing(self, name: str, version: int | None = None, alias: str | None = None) -> MissingError:
+        """The error for what is not there, with what is."""
+        versions = self.versions(name)
+        if not versions:
+            names = [other for other in self.names() if other != name]
+            hint = (
+                offer(name, names) if names else "It holds none yet: run autoaug search, or use builtin:eda."
+            )
+            return MissingError(f"There is no policy {name!r} in the registry at {self.location}. {hint}")
+        newest = f"The newest version is {name}@{versions[-1]}."
+        if version is None:
+            aliases = self.aliases(name)
+            hint = offer(alias or "", aliases) if aliases else "Set one with autoaug policy promote."
+            return MissingError(f"{name} has no alias {alias!r}. {newest} {hint}")
+        pointed = f", to which the alias {alias} points," if alias else ""
+        return MissingError(f"{name}@{version}{pointed} is missing from {self.location}. {newest}")
+
+    def _stuck(self) -> RegistryError:
+        return RegistryError(f"The registry at {self.location} refused {MOST_ATTEMPTS} writes. Try again.")
+
+
+def _place(name: str, path: str) -> str:
+    check_name(name)
+    return f"policies/{name}/{path}"
+
+
+def _lexicon_place(digest: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{8,128}", digest):
+        raise DamagedError("The policy", f"its lexicon, {digest[:80]!r}, is not a hash")
+    return f"lexicons/{digest}"
+
+
+def _identity(record: Record) -> str:
+    content = record.model_dump(
+        mode="json", exclude={"name": True, "version": True, "provenance": {"created"}}
+    )
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
