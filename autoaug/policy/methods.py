@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
 
 from autoaug.schema import Fraction, Frozen
 
@@ -17,6 +17,7 @@ TextOperation = Literal[
     "masked_lm",
     "back_translation",
 ]
+NEED_SYNONYMS = frozenset({"synonym", "insert", "eda"})
 Copies = Annotated[int, Field(ge=1, le=32)]
 
 
@@ -29,15 +30,32 @@ class NoAugmentation(Frozen):
     kind: Literal["none"] = "none"
 
 
+class ClassNames(Frozen):
+    """Rows made from what each class is called."""
+
+    templates: tuple[str, ...] = Field(("{name}", "This is about {name}.", "It was {name}."), min_length=1)
+    weight: int = Field(3, ge=0, le=64)  # Rows for each class. They take the templates in turn.
+    smoothing: Fraction = 0.0
+
+    @field_validator("templates")
+    @classmethod
+    def _hold_the_name(cls, templates: tuple[str, ...]) -> tuple[str, ...]:
+        for template in templates:
+            if "{name}" not in template:
+                raise ValueError(f"the template {template!r} needs {{name}} where the class's name goes")
+        return templates
+
+
 class SoftEda(Frozen):
     """Choi et al. 2024: copies made by one operation, with smoothed targets."""
 
     kind: Literal["soft-eda"] = "soft-eda"
     probability: Fraction = 1.0
     copies: Copies = 1
-    operations: dict[TextOperation, Edit]
+    operations: dict[TextOperation, Edit] = Field(default_factory=dict)  # With none there are no copies.
     original_smoothing: Fraction = 0.0
     copy_smoothing: Fraction = 0.0
+    class_names: ClassNames | None = None
 
 
 class Step(Frozen):
@@ -52,6 +70,16 @@ class TextAutoAugment(Frozen):
     kind: Literal["text-autoaugment"] = "text-autoaugment"
     copies: Copies = 1
     sub_policies: tuple[tuple[Step, ...], ...] = Field(min_length=1)
+
+    @field_validator("sub_policies")
+    @classmethod
+    def _generate_first(cls, sub_policies: tuple[tuple[Step, ...], ...]) -> tuple[tuple[Step, ...], ...]:
+        for step in (step for steps in sub_policies for step in steps[1:]):
+            if step.operation in ("masked_lm", "back_translation"):
+                raise ValueError(
+                    f"{step.operation} is made from the original text, so it must be a first step"
+                )
+        return sub_policies
 
 
 class Perturbation(Frozen):
@@ -103,3 +131,21 @@ Family = Literal["text", "perturbation", "dnd"]
 def family(method: Method) -> Family:
     """`augment` applies the text family in full. The others act inside the training loop."""
     return method.kind if isinstance(method, Perturbation | Dnd) else "text"
+
+
+def text_operations(method: Method) -> frozenset[str]:
+    """The edits of text that the method can call for. `eda` stands for one of its four at random."""
+    match method:
+        case SoftEda():
+            return frozenset(name for name, edit in method.operations.items() if edit.weight)
+        case TextAutoAugment():
+            return frozenset(step.operation for steps in method.sub_policies for step in steps)
+        case Perturbation(after=str(operation)):
+            return frozenset({operation})
+        case Dnd():
+            return frozenset({"eda", "masked_lm", "back_translation"}.intersection(method.pool))
+    return frozenset()
+
+
+def needs_lexicon(method: Method) -> bool:
+    return not text_operations(method).isdisjoint(NEED_SYNONYMS)

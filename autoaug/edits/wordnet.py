@@ -1,0 +1,140 @@
+"""Turning WordNet into a table of likely synonyms, inflected forms included."""
+
+import gc
+import warnings
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from autoaug.data.corpora import corpus_path
+from autoaug.edits.inflection import Inflector
+
+_MOST_SYNONYMS = 6
+_RAREST_SENSE = 0.08  # As a share of the word's uses.
+_WEAKEST_SYNONYM = 0.15  # As a share of the best one's score.
+_UNWANTED_USAGES = (
+    "obscenity.n.02",
+    "ethnic_slur.n.01",
+    "disparagement.n.01",
+    "slang.n.02",
+    "trade_name.n.01",
+)
+# The languages most easily taken for English. Words in other scripts are unknown to WordNet anyway.
+_NEIGHBOURS = (
+    *("french", "spanish", "portuguese", "italian", "romanian", "german", "dutch"),
+    *("danish", "norwegian", "swedish", "finnish", "hungarian", "turkish", "indonesian"),
+)
+# Function words that NLTK's list lacks. WordNet knows them as something else, such as `may`, a hawthorn.
+_FUNCTION_WORDS = (
+    "may might must could would shall us also please yes ok okay like else every upon via whether"
+)
+
+
+class Sense(NamedTuple):
+    word: str
+    pos: str
+    uses: float  # How often the word has this sense in tagged text, smoothed.
+    synset: list["Sense"]
+
+
+def open_wordnet() -> Any:
+    import nltk
+    from nltk.corpus.reader import WordNetCorpusReader
+
+    class Reader(WordNetCorpusReader):
+        def map_wn(self, version: str = "wordnet") -> None:
+            """Only other languages' wordnets need the mapping, and it takes seconds."""
+
+    folder = corpus_path("wordnet")
+    if (root := str(folder.parent.parent)) not in nltk.data.path:
+        nltk.data.path.append(root)  # NLTK opens no file outside this list.
+    with warnings.catch_warnings(action="ignore"):
+        return Reader(str(folder), None)
+
+
+def stop_words(language: str) -> list[str]:
+    return (corpus_path("stopwords") / language).read_text(encoding="utf-8").split()
+
+
+def read_wordnet() -> tuple[dict[str, list[str]], dict[str, int]]:
+    """Each word's synonyms, and each word's weight as evidence that a text is English."""
+    collecting = gc.isenabled()
+    gc.disable()  # Collecting among millions of small objects would double the time.
+    try:
+        return _read(open_wordnet())
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _read(wordnet: Any) -> tuple[dict[str, list[str]], dict[str, int]]:
+    senses = _senses(wordnet)
+    inflector = Inflector(wordnet)
+    totals = {word: sum(sense.uses for sense in found) for word, found in senses.items()}
+    readings: dict[str, list[tuple[Sense, str]]] = defaultdict(list)
+    for word, found in senses.items():
+        if word.replace("-", "").isalpha():
+            for sense in found:
+                readings[word.lower()].append((sense, ""))
+                for ending, form in inflector.forms(word.lower(), sense.pos):
+                    readings[form].append((sense, ending))
+
+    synonyms: dict[str, list[str]] = {}
+    evidence: dict[str, int] = {}
+    for form, ways in readings.items():
+        uses = sum(_uses(*way) for way in ways)
+        evidence[form] = 2 if uses >= 2 else 1
+        synonyms[form] = _likeliest(form, ways, uses, totals, inflector)
+        names = [sense for sense, ending in ways if not ending and not sense.word.islower()]
+        if synonyms[form] and sum(sense.uses for sense in names) >= uses / 4:
+            evidence |= {sense.word: 1 for sense in names}
+
+    english = {*stop_words("english"), *_FUNCTION_WORDS.split()}
+    foreign = {word for language in _NEIGHBOURS for word in stop_words(language)}
+    for word in foreign - english:
+        evidence[word] = 0 if evidence.get(word) == 2 and len(word) > 2 else -3
+    for word in english:
+        evidence[word] = 0 if word in foreign or len(word) == 1 else 3
+        synonyms.pop(word, None)
+    return synonyms, evidence
+
+
+def _senses(wordnet: Any) -> dict[str, list[Sense]]:
+    # One pass over the sense index is much quicker than `Lemma.count`, which searches a file each time.
+    uses = {}
+    with wordnet.open("index.sense") as index:
+        for key, _, rank, count in map(str.split, index.read().splitlines()):
+            uses[key] = int(count) + 1 / int(rank) ** 2
+    unwanted = {member for usage in _UNWANTED_USAGES for member in wordnet.synset(usage).in_usage_domains()}
+    senses = defaultdict(list)
+    for synset in wordnet.all_synsets():
+        members: list[Sense] = []
+        for lemma in synset.lemmas():
+            sense = Sense(lemma.name().replace("_", " "), synset.pos(), uses.get(lemma.key(), 0.1), members)
+            senses[sense.word].append(sense)
+            if sense.word.islower() and synset not in unwanted:
+                members.append(sense)
+    return senses
+
+
+def _uses(sense: Sense, ending: str) -> float:
+    """A word's uses are spread over its forms."""
+    return sense.uses / 4 if ending else sense.uses
+
+
+def _likeliest(
+    form: str, ways: list[tuple[Sense, str]], uses: float, totals: dict[str, float], inflector: Inflector
+) -> list[str]:
+    """A good synonym shares a sense that is a common one for both words."""
+    scores: dict[str, float] = defaultdict(float)
+    for sense, ending in ways:
+        share = _uses(sense, ending) / uses
+        if share < _RAREST_SENSE or not sense.word.islower() or len(form) < 3:
+            continue
+        for other in sense.synset:
+            spelt_out = len(other.word) > 2 and other.word.replace(" ", "").replace("-", "").isalpha()
+            if spelt_out and other is not sense and (new := inflector.inflect(other.word, sense.pos, ending)):
+                familiarity = min(other.uses, 5) ** 0.5
+                scores[new] += share * familiarity * other.uses / totals[other.word]
+    scores.pop(form, None)
+    best = sorted(scores, key=lambda word: (-scores[word], word))[:_MOST_SYNONYMS]
+    return [word for word in best if scores[word] >= _WEAKEST_SYNONYM * scores[best[0]]]

@@ -1,0 +1,75 @@
+"""How each kind of method makes the copies of one row."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Mapping
+from itertools import accumulate
+
+from autoaug.edits.draws import SPAN, Draw
+from autoaug.edits.editor import Editor
+from autoaug.policy.methods import Dnd, Edit, Method, Perturbation, SoftEda, TextAutoAugment, text_operations
+
+Copy = tuple[str, str | None, str]  # The text, its pair, and the operation that made them.
+Copier = Callable[[Editor, str, str | None, Draw], list[Copy]]
+_GENERATED_MAGNITUDE = 0.15  # For the edit that comes before a perturbation, whose own magnitude is a norm.
+
+
+def copier(method: Method) -> Copier:
+    """The method's whole effect on text, for a perturbation and DND too."""
+    match method:
+        case SoftEda():
+            return _one_operation(method.operations, method.probability, method.copies)
+        case TextAutoAugment():
+            return _sub_policies(method)
+        case Perturbation(after=str(operation)):
+            return _one_operation({operation: Edit(magnitude=_GENERATED_MAGNITUDE)}, 1.0, 1)
+        case Dnd():
+            chances = _word_level_chances(method)
+            edits = {name: Edit(weight=p, magnitude=method.word_magnitude) for name, p in chances.items()}
+            return _one_operation(edits, sum(chances.values()), 1)
+    return _one_operation({}, 0.0, 0)
+
+
+def _one_operation(edits: Mapping[str, Edit] | Mapping, probability: float, copies: int) -> Copier:
+    """Whether to augment, and with which operation, is drawn once for the row."""
+    # Sorted, so that the order of keys in a file changes nothing.
+    choices = sorted((name, edit.magnitude, edit.weight) for name, edit in edits.items() if edit.weight)
+    total = sum(weight for *_, weight in choices)
+    bounds = list(accumulate(weight / total * probability * SPAN for *_, weight in choices))
+
+    def copy(editor: Editor, text: str, pair: str | None, draw: Draw) -> list[Copy]:
+        chosen = bisect_right(bounds, draw())
+        if chosen == len(choices):
+            return []
+        name, magnitude, _ = choices[chosen]
+        return [(*editor.edit_both(text, pair, name, magnitude, draw), name) for _ in range(copies)]
+
+    return copy
+
+
+def _sub_policies(method: TextAutoAugment) -> Copier:
+    def copy(editor: Editor, text: str, pair: str | None, draw: Draw) -> list[Copy]:
+        made = []
+        for _ in range(method.copies):
+            steps = method.sub_policies[draw() % len(method.sub_policies)]
+            taken = [step for step in steps if draw() < step.probability * SPAN]
+            sides = text, pair
+            for step in taken:
+                sides = editor.edit_both(*sides, step.operation, step.magnitude, draw)
+            if taken:
+                made.append((*sides, "+".join(step.operation for step in taken)))
+        return made
+
+    return copy
+
+
+def _word_level_chances(method: Dnd) -> dict[str, float]:
+    """How often the final policy edits words with each operation. Only a first stage can."""
+    names = sorted(text_operations(method))
+    if not method.trajectory:  # Nothing was learned yet: uniform choices behind a half-open gate.
+        return dict.fromkeys(names, 0.5 / len(method.pool))
+    stages = [stages[0] for stages in method.trajectory[-1].sub_policies]
+    return {
+        name: sum(stage.gate * p for stage in stages for op, p in stage.probabilities.items() if op == name)
+        / len(stages)
+        for name in names
+    }

@@ -1,0 +1,246 @@
+"""A policy that is ready to apply. Nothing here imports numpy, pandas, NLTK, torch or Ray."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, get_args
+
+from autoaug.data.rows import Label
+from autoaug.edits.draws import draws
+from autoaug.edits.editor import TFIDF, Editor, Fitted
+from autoaug.edits.lexicon import Lexicon
+from autoaug.edits.operations import EDA
+from autoaug.edits.words import Reader
+from autoaug.errors import PolicyError, offer
+from autoaug.policy import inputs
+from autoaug.policy.augmented import AugmentedRows
+from autoaug.policy.class_names import name_rows
+from autoaug.policy.copies import copier
+from autoaug.policy.labels import Labelling, match, smoothed
+from autoaug.policy.methods import NEED_SYNONYMS, Method, SoftEda, TextOperation, family, text_operations
+from autoaug.policy.record import Record
+
+_OPERATIONS = (*get_args(TextOperation), "eda")
+
+
+class Policy:
+    def __init__(self, record: Record, lexicon: Lexicon | None = None, fitted: Fitted | None = None) -> None:
+        """`fitted` is that of another policy with the same editing settings, to save fitting again."""
+        self.record = record
+        self.lexicon = lexicon
+        self.fitted = fitted or Fitted()
+
+    @property
+    def method(self) -> Method:
+        return self.record.method
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        return self.record.classes
+
+    def augment(
+        self,
+        texts: Any,
+        labels: Any = None,
+        *,
+        pairs: Any = None,
+        seed: int = 0,
+        epoch: int = 0,
+        row_ids: Any = None,
+        classes: Any = None,
+        text_only: bool = False,
+        text: str | None = None,
+        text_pair: str | None = None,
+        label: str | None = None,
+    ) -> Any:
+        """The originals with their copies, as `AugmentedRows`, or as a DataFrame for a DataFrame.
+
+        A row's copies depend on `seed`, `epoch` and its id alone. To work in batches, pass each row's place
+        in the whole data as `row_ids`, and add `class_rows()` once. `classes` replaces the policy's own;
+        integer labels are then positions in it. `text`, `text_pair` and `label` name a DataFrame's columns.
+        """
+        options = {
+            "seed": seed,
+            "epoch": epoch,
+            "row_ids": row_ids,
+            "classes": classes,
+            "text_only": text_only,
+        }
+        if hasattr(texts, "iloc") and hasattr(texts, "columns"):
+            from autoaug.policy.frames import augment_frame
+
+            if labels is not None or pairs is not None:
+                raise PolicyError(
+                    'Name a DataFrame\'s columns, as in augment(frame, text="body", label="team").'
+                )
+            return augment_frame(
+                lambda *columns: self.augment(*columns[:2], pairs=columns[2], **options),  # type: ignore[arg-type]
+                texts,
+                (text, label, text_pair),
+            )
+        if (text, text_pair, label) != (None, None, None):
+            raise PolicyError(
+                "text=, text_pair= and label= name a DataFrame's columns. Pass lists without them."
+            )
+        if family(self.method) != "text" and not text_only:
+            raise PolicyError(
+                f"A {self.method.kind} policy acts on embeddings, so augment can't apply it in full. Use "
+                "autoaug.integrations.torch.PolicyLoss in your own loop or autoaug.integrations.transformers "
+                "with Trainer, or pass text_only=True for its edits of text alone."
+            )
+
+        texts, pairs = _sides(texts, pairs)
+        labels = None if labels is None else inputs.as_labels(labels, "labels", len(texts))
+        labelling = None if labels is None else self._match(labels, classes, batch=row_ids is not None)
+        editor = self._editor(texts, pairs, text_operations(self.method), batch=row_ids is not None)
+        ids = inputs.as_row_ids(row_ids, len(texts))
+        seed, epoch = inputs.as_whole(seed, "seed"), inputs.as_whole(epoch, "epoch")
+
+        copy = copier(self.method)
+        made: list[tuple[str, str | None, str | None]] = []
+        source: list[int] = []
+        for index, original in enumerate(texts):
+            pair = pairs[index] if pairs else None
+            copies = copy(editor, original, pair, draws(seed, epoch, ids[index]))
+            made.append((original, pair, None))
+            made += copies
+            source += [index] * (1 + len(copies))
+        ops = [row[2] for row in made]
+        rows = AugmentedRows(
+            texts=[row[0] for row in made],
+            pairs=[row[1] for row in made],
+            targets=self._targets(labels, labelling, source, ops),
+            labels=[None] * len(made) if labels is None else [labels[index] for index in source],
+            source=list(source),
+            ops=ops,
+            classes=labelling.classes if labelling else self.classes,
+        )
+        if labelling and texts and row_ids is None and pairs is None:
+            return rows + self._class_rows(labelling)
+        return rows
+
+    def class_rows(self, labels: Any = (), *, classes: Any = None) -> AugmentedRows:
+        """The rows made from class names, which batches leave out. Pairs of texts have no use for them.
+
+        Their labels are written as those in `labels` are, which may be any sample of yours.
+        """
+        return self._class_rows(self._match(inputs.as_labels(labels, "labels"), classes, batch=False))
+
+    def variants(
+        self,
+        texts: Any,
+        pairs: Any,
+        operation: str,
+        magnitude: float,
+        *,
+        seed: int = 0,
+        epoch: int = 0,
+        row_ids: Any = None,
+    ) -> tuple[list[str], list[str] | None]:
+        """Exactly one variant of each row. The operation `eda` is one of its four, drawn for each row."""
+        if operation not in _OPERATIONS:
+            raise PolicyError(f"There is no operation {operation!r}. {offer(str(operation), _OPERATIONS)}")
+        if not 0 <= magnitude <= 1:
+            raise PolicyError(f"A magnitude is a share of the words, from 0 to 1, not {magnitude}.")
+        texts, pairs = _sides(texts, pairs)
+        editor = self._editor(texts, pairs, {operation}, batch=row_ids is not None)
+        seed, epoch = inputs.as_whole(seed, "seed"), inputs.as_whole(epoch, "epoch")
+        ids = inputs.as_row_ids(row_ids, len(texts))
+        made = [
+            editor.edit_both(text, pair, operation, magnitude, draws(seed, epoch, row_id))
+            for text, pair, row_id in zip(texts, pairs or [None] * len(texts), ids, strict=True)
+        ]
+        return [text for text, _ in made], None if pairs is None else [str(pair) for _, pair in made]
+
+    def fit(self, texts: Any, pairs: Any = None, *, operations: Iterable[str] = ()) -> "Policy":
+        """This policy with TF-IDF weights and generated variants ready, for other `operations` too."""
+        texts, pairs = _sides(texts, pairs)
+        needed = text_operations(self.method).union(operations)
+        fitted = self.fitted.covering(texts + (pairs or []), needed, self.record.editing)
+        return Policy(self.record, self.lexicon, fitted)
+
+    def changeable_share(self, texts: Any, pairs: Any = None) -> float:
+        """The share of these rows that at least one of the policy's operations can change."""
+        texts, pairs = _sides(texts, pairs)
+        names = text_operations(self.method)
+        names = names - {"eda"} | set(EDA) if "eda" in names else names
+        editor = self._editor(texts, pairs, names, batch=False)
+        changeable = sum(
+            any(editor.can_change(side, name) for side in sides for name in names)
+            for sides in (zip(texts, pairs, strict=True) if pairs else zip(texts))
+        )
+        return changeable / len(texts) if texts else 0.0
+
+    def _match(self, labels: list[Label], classes: Any, batch: bool) -> Labelling:
+        provenance = self.record.provenance
+        stored = () if provenance and provenance.task == "regression" else self.classes or None
+        given = None if classes is None else tuple(inputs.as_labels(classes, "classes"))
+        return match(labels, stored, given, batch)
+
+    def _targets(
+        self,
+        labels: list[Label] | None,
+        labelling: Labelling | None,
+        source: list[int],
+        ops: list[str | None],
+    ) -> list[Any]:
+        if labels is None or labelling is None:
+            return [None] * len(source)
+        if not labelling.classes:
+            return [labels[index] for index in source]
+        soft = self.method if isinstance(self.method, SoftEda) else SoftEda()
+        count, indices = len(labelling.classes), labelling.indices
+        return [
+            smoothed(indices[index], count, soft.copy_smoothing if op else soft.original_smoothing)
+            for index, op in zip(source, ops, strict=True)
+        ]
+
+    def _class_rows(self, labelling: Labelling) -> AugmentedRows:
+        settings = self.method.class_names if isinstance(self.method, SoftEda) else None
+        if settings is None:
+            return AugmentedRows(classes=labelling.classes)
+        named = name_rows(settings, labelling.classes, self.record.editing.descriptions)
+        return AugmentedRows(
+            texts=[text for text, _ in named],
+            pairs=[None] * len(named),
+            targets=[smoothed(index, len(labelling.classes), settings.smoothing) for _, index in named],
+            labels=[labelling.spellings[index] for _, index in named],
+            source=[None] * len(named),
+            ops=["class_name"] * len(named),
+            classes=labelling.classes,
+        )
+
+    def _editor(self, texts: list[str], pairs: list[str] | None, names: Iterable[str], batch: bool) -> Editor:
+        names = frozenset(names)
+        if batch and names & TFIDF and self.fitted.tfidf is None:
+            raise PolicyError(
+                "TF-IDF operations weigh words over the whole corpus, which one batch does not show. "
+                "Call policy = policy.fit(all_texts) first."
+            )
+        if self.lexicon is None and not names.isdisjoint(NEED_SYNONYMS):
+            if self.record.lexicon:
+                raise PolicyError("This policy lacks its synonym table. Load it with autoaug.load_policy.")
+            self.lexicon = Lexicon.wordnet()
+            self.__dict__.pop("_reader", None)
+        fitted = self.fitted.covering(texts + (pairs or []), names, self.record.editing)
+        return Editor(self.record.editing, self._reader, fitted)
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self.record.editing, self.lexicon)
+
+    def __reduce__(self) -> tuple[type["Policy"], tuple[Record, Lexicon | None, Fitted]]:
+        return Policy, (self.record, self.lexicon, self.fitted)
+
+    def __repr__(self) -> str:
+        name = self.record.name or "unpublished"
+        parts = [f"{name}@{self.record.version}" if self.record.version else name, self.method.kind]
+        if operations := text_operations(self.method):
+            parts.append("+".join(sorted(operations)))
+        if self.classes:
+            parts.append(f"{len(self.classes)} classes")
+        return f"Policy({', '.join(parts)})"
+
+
+def _sides(texts: Any, pairs: Any) -> tuple[list[str], list[str] | None]:
+    checked = inputs.as_texts(texts, "texts")
+    return checked, None if pairs is None else inputs.as_texts(pairs, "pairs", len(checked))
