@@ -19,6 +19,7 @@ class Slots:
     count: int
     cpus: int
     gpus: float = 0.0
+    memory: int = 0
 
 
 @dataclass(frozen=True)

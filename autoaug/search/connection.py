@@ -1,0 +1,97 @@
+"""Makes this process a driver of a Ray cluster, quietly."""
+
+import logging
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+import ray
+from ray._private import ray_constants, services, utils, worker
+from ray.exceptions import AuthenticationError
+from ray.job_config import JobConfig
+
+from autoaug.errors import ConfigError, RunError
+from autoaug.search.borrowing import deferred_interrupt
+
+_USE_A_JOB = "Run autoaug on one of the cluster's nodes, or send it there with `ray job submit`."
+
+
+class _Job(JobConfig):
+    def _serialize(self) -> str:
+        # Ray puts the working directory first on workers' import path, where a user's `tokenizers.py`
+        # would replace the library.
+        self._py_driver_sys_path: list[str] = [path for path in self._py_driver_sys_path if path in sys.path]
+        return super()._serialize()
+
+
+@contextmanager
+def silence() -> Iterator[None]:
+    """Keep Ray's own messages, which are of no use to someone who asked for a search, off the terminal."""
+    logger = logging.getLogger("ray")
+    with (
+        patch.object(logger, "handlers", [logging.NullHandler()]),
+        patch.object(logger, "propagate", False),
+        patch.object(worker, "print_to_stdstream", lambda *_, **__: None),
+    ):
+        yield
+
+
+def check_address(address: str) -> None:
+    """Refuse at once what Ray would retry for minutes."""
+    if "://" in address:
+        raise ConfigError(f"--address takes the head's HOST:PORT or 'auto', not {address!r}. {_USE_A_JOB}")
+    if address != "auto":
+        try:
+            parts = urlsplit(f"//{address}")
+            if not (parts.hostname and parts.port):
+                raise ValueError("it is not HOST:PORT or 'auto'")
+            socket.create_connection((parts.hostname, parts.port), timeout=3).close()
+        except (OSError, ValueError) as error:
+            raise ConfigError(
+                f"No Ray cluster answers at {address!r}: {error}. "
+                "Give the address that `ray start --head` printed, or leave out --address to run here."
+            ) from error
+    if not services.find_node_ids():
+        raise ConfigError(f"Can't join {address!r}: no Ray node runs on this machine. {_USE_A_JOB}")
+
+
+@contextmanager
+def connected(address: str) -> Iterator[None]:
+    with ExitStack() as stack:
+        stack.callback(_disconnect)
+        try:
+            _connect(address)
+        except AuthenticationError as error:
+            raise RunError(
+                f"The Ray cluster at {address} did not accept this machine's token. Set RAY_AUTH_TOKEN to "
+                "the cluster's, or RAY_AUTH_MODE=disabled if it uses none."
+            ) from error
+        except (ConnectionError, RuntimeError) as error:
+            raise RunError(
+                f"Can't join a Ray cluster at {address}: {error}. "
+                "The port is that of `ray start --head`, usually 6379, and not the dashboard's."
+            ) from error
+        yield
+
+
+def _connect(address: str) -> None:
+    with (
+        patch.multiple(
+            ray_constants,
+            ENABLE_RAY_CLUSTER=False,  # Or Ray swaps 127.0.0.1 for this machine's outside address.
+            RAY_ENABLE_UV_RUN_RUNTIME_ENV=False,  # Or `uv run` makes it upload the working directory.
+            RAY_DISABLE_FAILURE_SIGNAL_HANDLER=True,
+            NUM_REDIS_GET_RETRIES=2,
+        ),
+        patch.object(utils, "set_sigterm_handler"),
+        patch.object(worker, "setup_logger"),
+    ):
+        ray.init(address, log_to_driver=False, job_config=_Job())
+
+
+def _disconnect() -> None:
+    with deferred_interrupt():
+        ray.shutdown()

@@ -1,0 +1,90 @@
+"""Runs a schedule's work as Ray Tune trials on reused workers."""
+
+import shutil
+import threading
+import uuid
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from autoaug.search.borrowing import deferred_interrupt, environment
+from autoaug.search.loggers import logger_callbacks
+from autoaug.search.work import Schedule, Slots
+
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
+
+
+def execute(schedule: Schedule, slots: Slots, loggers: Sequence[str] = (), log_folder: Path = Path()) -> None:
+    """Run all of the schedule's work, on the cluster that gave `slots`.
+
+    What the schedule raises reaches the caller unchanged. Ctrl-C and SIGTERM raise KeyboardInterrupt, between
+    two calls of the schedule. However this ends, the workers are gone.
+    """
+    with ExitStack() as stack:
+        stack.enter_context(environment(**_tune_settings(slots)))
+        check_interrupt = stack.enter_context(deferred_interrupt())
+        import ray
+        from ray import tune
+        from ray.tune.execution import class_cache
+
+        from autoaug.search.controller import Controller
+        from autoaug.search.dispatcher import Dispatcher, Suggestions
+        from autoaug.search.worker import Worker
+
+        name = f"autoaug-{uuid.uuid4().hex[:8]}"
+        scratch = Path(ray._private.worker._global_node.get_session_dir_path(), "artifacts")
+        stack.callback(_remove_files, scratch, name)
+        dispatcher = Dispatcher(schedule, slots, check_interrupt)
+        stack.callback(dispatcher.store.clear)
+
+        def start_controller(**settings: Any) -> Controller:
+            controller = Controller(**settings)
+            stack.callback(controller.cleanup)  # Tune skips this after a KeyboardInterrupt.
+            return controller
+
+        stack.enter_context(patch("ray.tune.tune.TuneController", start_controller))
+        stack.enter_context(patch("ray.tune.tune._setup_signal_catching", threading.Event))
+        stack.enter_context(patch.dict(class_cache.DEFAULT_ENV_VARS, _worker_settings(slots)))
+        resources = {"CPU": slots.cpus, "GPU": slots.gpus, "memory": slots.memory}
+        tune.Tuner(
+            tune.with_resources(Worker, tune.PlacementGroupFactory([resources])),
+            tune_config=tune.TuneConfig(
+                search_alg=Suggestions(dispatcher),
+                num_samples=-1,
+                reuse_actors=True,
+                trial_name_creator=lambda trial: dispatcher.name_of(
+                    trial
+                ),  # Tune would copy a method's owner.
+                trial_dirname_creator=lambda trial: trial.trial_id,
+            ),
+            run_config=tune.RunConfig(
+                name=name,
+                storage_path=str(scratch / "storage"),
+                callbacks=[dispatcher, *logger_callbacks(loggers, log_folder)],
+                checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
+                verbose=0,
+            ),
+        ).fit()
+
+
+def _tune_settings(slots: Slots) -> dict[str, str]:
+    return {
+        "TUNE_MAX_PENDING_TRIALS_PG": str(slots.count),
+        "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
+        "RAY_CHDIR_TO_TRIAL_DIR": "0",
+        "RAY_AIR_NEW_OUTPUT": "0",  # The new output prints a table even at verbosity 0.
+    }
+
+
+def _worker_settings(slots: Slots) -> dict[str, str]:
+    return dict.fromkeys(_THREAD_VARIABLES, str(slots.cpus)) | {
+        "TOKENIZERS_PARALLELISM": "false",
+        "RAY_ENABLE_RECORD_ACTOR_TASK_LOGGING": "1",  # The dashboard then shows each trial's own lines.
+    }
+
+
+def _remove_files(scratch: Path, name: str) -> None:
+    for folder in scratch.glob(f"*/{name}"):
+        shutil.rmtree(folder, ignore_errors=True)
