@@ -56,9 +56,10 @@ def diff_policies(
         dict(_leaves(load_record(side, registry).model_dump(mode="json", exclude={"name", "version"})))
         for side in (first, second)
     )
+    sections = list(Record.model_fields)
     return [
         Difference(field, left.get(field), right.get(field))
-        for field in sorted(left | right, key=lambda field: field.startswith("provenance"))
+        for field in sorted(left | right, key=lambda field: sections.index(field.partition(".")[0]))
         if repr(left.get(field)) != repr(right.get(field))  # The labels 1 and True are not the same.
     ]
 
@@ -84,7 +85,7 @@ def export_policy(
     if path.resolve().is_relative_to(Path(Registry(registry).location, "policies").resolve()):
         raise RegistryError(f"{path} is among the registry's versions, which never change. Write elsewhere.")
     try:
-        write_atomically(path, formats.encode_export(policy.record, policy.lexicon))
+        write_atomically(path, formats.encode_export(policy))
     except OSError as error:
         raise RegistryError(f"Can't write {path}: {error.strerror}. Choose another place.") from error
     return path

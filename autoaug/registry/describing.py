@@ -11,7 +11,7 @@ from autoaug.registry.store import Registry
 
 MOST_CLASSES_SHOWN = 20
 _VERDICTS = {
-    "helps": "it beat training without augmentation",
+    "helps": "augmenting beat training without it",
     "no-reliable-gain": "the difference from training without augmentation is within the noise",
     "hurts": "augmenting did worse than training without it",
 }
@@ -64,7 +64,7 @@ def _result_lines(found: Provenance) -> list[Line]:
         lines.append(("Gain", f"{gain.mean:+.4f} (95% interval {gain.low:+.4f} to {gain.high:+.4f})"))
     return [
         *lines,
-        ("Score", f"{both(found.scores)} ({found.metric}, {len(found.seed_scores)} seeds)"),
+        ("Score", f"{both(found.scores)} ({found.metric})"),
         ("Control", f"{both(found.control)} (no augmentation)"),
     ]
 

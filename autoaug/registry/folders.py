@@ -1,6 +1,6 @@
 """The few file operations that a registry needs, on a local folder or through fsspec.
 
-Nothing is overwritten: `create` makes a whole file or finds it taken, which is all that writers need to agree.
+Nothing is overwritten: `create` makes a whole file or finds it taken, and that is how writers agree.
 """
 
 import os
@@ -76,7 +76,9 @@ class LocalFolder(Folder):
         return None
 
     def names(self, path: str) -> list[str]:
-        with self._explaining("list", path), suppress(FileNotFoundError):
+        # A stray file among the folders holds nothing, but the registry itself must be a folder.
+        stray = [NotADirectoryError] if os.path.isdir(self.root) else []  # noqa: PTH112 (never raises)
+        with self._explaining("list", path), suppress(FileNotFoundError, *stray):
             return os.listdir(self.root / path)  # noqa: PTH208 (a Path for each of 5,000 versions is slow)
         return []
 

@@ -9,6 +9,8 @@ from pydantic_core import from_json
 
 from autoaug.edits.lexicon import Lexicon
 from autoaug.errors import AutoaugError, RegistryError
+from autoaug.policy.methods import needs_lexicon
+from autoaug.policy.policy import Policy
 from autoaug.policy.record import SCHEMA_VERSION, Record
 from autoaug.schema import Frozen, problems
 
@@ -65,7 +67,16 @@ def decode_lexicon(content: bytes, digest: str | None, what: str) -> Lexicon:
     return lexicon
 
 
-def encode_export(record: Record, lexicon: Lexicon | None) -> bytes:
+def pinned(policy: Policy) -> tuple[Record, Lexicon | None]:
+    """The record and the table that it names. A stored policy must not rely on its reader's WordNet."""
+    record, lexicon = policy.record, policy.lexicon
+    if lexicon is None and record.lexicon is None and needs_lexicon(record.method):
+        lexicon = Lexicon.wordnet()
+    return (record.model_copy(update={"lexicon": lexicon.digest}) if lexicon else record), lexicon
+
+
+def encode_export(policy: Policy) -> bytes:
+    record, lexicon = pinned(policy)
     if lexicon is None:
         return encode(record)
     return encode(record, **{_EMBEDDED_LEXICON: base64.b64encode(lexicon.to_bytes()).decode()})

@@ -115,7 +115,7 @@ class Registry:
         self.names()
 
     def publish(self, name: str, policy: Policy, alias: str | None = None) -> Publication:
-        """Store a search's policy, once however often its run asks, and move the alias if it has earned it."""
+        """Store a search's policy, once however often its run asks, and move the alias if it earns it."""
         if alias is not None:
             check_alias(alias)
         record = self._store(name, policy, once=policy.record.provenance is not None)
@@ -143,13 +143,12 @@ class Registry:
 
     def _store(self, name: str, policy: Policy, once: bool) -> Record:
         check_name(name)
-        record = policy.record.model_copy(update={"name": name})
-        if policy.lexicon is not None:
-            record = record.model_copy(update={"lexicon": policy.lexicon.digest})
+        record, lexicon = formats.pinned(policy)
+        record = record.model_copy(update={"name": name})
         # A version can't be put right later, so prove first that it can be read.
         record = formats.decode(Record, formats.encode(record), "The policy to store")
-        if policy.lexicon is not None:
-            self._store_lexicon(policy.lexicon)
+        if lexicon is not None:
+            self._store_lexicon(lexicon)
         elif record.lexicon:
             self.lexicon(record.lexicon)
         claims = _place(name, f"claims/{_identity(record)}")

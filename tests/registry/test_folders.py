@@ -1,0 +1,76 @@
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from autoaug.errors import RegistryError
+from autoaug.registry.listing import list_registry
+from autoaug.registry.store import Registry
+from tests.registry.samples import searched
+
+KILLED_WRITER = """
+import os, signal, sys
+from autoaug.registry.store import Registry
+from tests.registry.samples import searched
+
+def die_halfway(descriptor):
+    os.ftruncate(descriptor, 20)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+os.fsync = die_halfway
+Registry(sys.argv[1]).add("tickets", searched())
+"""
+
+
+def test_the_location_is_the_option_then_the_variable_then_the_home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("AUTOAUG_HOME", "home")
+    monkeypatch.delenv("AUTOAUG_REGISTRY", raising=False)
+    assert Registry().location == str(tmp_path / "home" / "registry")
+    monkeypatch.setenv("AUTOAUG_REGISTRY", "shared")
+    assert Registry().location == str(tmp_path / "shared")
+    assert Registry(f"file://{tmp_path}/own").location == str(tmp_path / "own")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_killed_writer_leaves_no_half_version(tmp_path, pytestconfig):
+    registry = Registry(tmp_path)
+    registry.publish("tickets", searched())
+    killed = subprocess.run([sys.executable, "-c", KILLED_WRITER, tmp_path], cwd=pytestconfig.rootpath)
+    assert killed.returncode == -signal.SIGKILL
+    assert (registry.versions("tickets"), list_registry(registry).problems) == ([1], [])
+    assert registry.add("tickets", searched()).version == 2
+
+
+def test_a_file_in_the_place_of_the_folder_is_found_at_once(tmp_path):
+    (tmp_path / "file").write_text("kept")
+    for location in (tmp_path / "file", tmp_path / "file" / "inside"):
+        with pytest.raises(RegistryError, match="Can't write"):
+            Registry(location).check_writable()
+    assert (tmp_path / "file").read_text() == "kept"
+
+
+def test_a_misspelt_bucket_is_reported_and_not_made(s3):
+    with pytest.raises(RegistryError, match="bucket does not exist"):
+        Registry("s3://taem/policies").check_writable()
+    assert s3.ls("", refresh=True) == ["team"]
+
+
+def test_a_store_that_overwrites_is_refused(tmp_path, monkeypatch):
+    registry = Registry(f"memory://{tmp_path.name}")
+    registry.check_writable()
+    monkeypatch.setattr(registry.folder.files, "pipe_file", lambda *arguments, **options: None)
+    with pytest.raises(RegistryError, match="ignores exclusive writes"):
+        registry.check_writable()
+
+
+def test_an_unknown_protocol_is_named():
+    with pytest.raises(RegistryError, match=r"Protocol not known: s4"):
+        Registry("s4://team")
+
+
+def test_a_password_in_the_url_is_refused_and_not_repeated():
+    with pytest.raises(RegistryError, match="holds a password") as refusal:
+        Registry("memory://user:secret@team/policies")
+    assert "secret" not in str(refusal.value)
