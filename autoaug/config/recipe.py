@@ -1,0 +1,62 @@
+"""How a model is trained, apart from how its rows are augmented."""
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from autoaug.config.files import locate, read_yaml, validated
+from autoaug.schema import Fraction, Frozen
+
+
+class Recipe(Frozen):
+    steps: NonNegativeInt | None = None  # With 0, only a logistic head is fitted on the frozen encoder.
+    epochs: PositiveInt | None = None
+    epoch_steps: PositiveInt | None = None  # Default: one pass over the rows.
+    equal_steps: bool = True  # False lets copies lengthen an epoch, and so add steps.
+    patience: PositiveInt | None = None  # Keep the best epoch, and stop after this many worse ones.
+    batch_size: PositiveInt = 16
+    learning_rate: PositiveFloat = 1.5e-4
+    head_rate: PositiveFloat | None = None  # Default: the learning rate.
+    schedule: Literal["linear", "constant"] = "linear"
+    warmup: Fraction = 0.1
+    weight_decay: NonNegativeFloat = 0.0
+    clip: PositiveFloat | None = 1.0
+    dropout: bool = True
+    loss: Literal["task", "all-pairs", "both"] = "task"
+    pooling: Literal["mean", "first"] = "mean"
+    head: Literal["linear", "logistic", "mlp"] = "linear"
+    train_embeddings: bool = False
+    frozen_layers: NonNegativeInt = 0
+    sampling: Literal["shuffled", "balanced", "long-tail"] = "shuffled"
+    fresh_edits: bool = True  # False makes the copies once, for all epochs.
+    max_length: Annotated[int, Field(ge=8, le=8192)] = 128
+    precision: Literal["auto", "float32"] = "auto"  # auto: bfloat16 where the hardware gains from it.
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.steps is None) == (self.epochs is None):
+            raise ValueError("give either steps or epochs.")
+        if self.head != "logistic" and (self.steps == 0 or self.loss == "all-pairs"):
+            raise ValueError("this recipe never trains its head. Add `head: logistic`.")
+        if self.head == "logistic" and self.patience:
+            raise ValueError("a logistic head is fitted last, so no epoch can be scored. Remove patience.")
+        return self
+
+    def steps_in_epoch(self, originals: int, with_copies: int) -> int:
+        return self.epoch_steps or math.ceil(
+            (originals if self.equal_steps else with_copies) / self.batch_size
+        )
+
+    def steps_in_all(self, originals: int, with_copies: int) -> int:
+        return self.epochs * self.steps_in_epoch(originals, with_copies) if self.epochs else self.steps or 0
+
+    @property
+    def copies_add_steps(self) -> bool:
+        return bool(self.epochs and not self.equal_steps and not self.epoch_steps)
+
+
+def load_recipe(name: str) -> Recipe:
+    """A shipped recipe by its name, or a user's YAML file."""
+    path = locate(name, "jobs/recipes", "recipe")
+    return validated(Recipe, read_yaml(path), path)

@@ -1,0 +1,173 @@
+"""From finished trials to arms, a gain and a verdict."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+import numpy as np
+
+from autoaug.data.rows import Splits
+from autoaug.policy.methods import NoAugmentation, family
+from autoaug.policy.record import Gain, Scores
+from autoaug.runs.intervals import paired_gain
+from autoaug.runs.standings import Standings, best_first
+from autoaug.runs.summary import CONTROL, EQUAL_STEPS, RUNNER_UP, WINNER_OF, Arm, ArmDetails, MeasuredOn
+from autoaug.runs.trials import Trial
+from autoaug.training.metrics import SCORERS, Values, score, truth
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A contender's validation score, and its predictions by seed on rows that did not choose it."""
+
+    trials: list[Trial]
+    validation: float
+    predictions: dict[int, Values]
+
+    @property
+    def name(self) -> str:
+        return self.trials[0].spec.contender
+
+    @property
+    def augments(self) -> bool:
+        return not isinstance(self.trials[0].method, NoAugmentation)
+
+
+class Findings:
+    def __init__(self, standings: Standings, splits: Splits) -> None:
+        self._standings = standings
+        self._splits = splits
+        self._plan = standings.plan
+        self._true = truth(splits.unseen or splits.train, splits.classes)
+        self.entries = self._cross_validated() if splits.folds else self._confirmed()
+        self._control = self.entries.get(EQUAL_STEPS) or self.entries.get(CONTROL)
+
+    @property
+    def measured_on(self) -> MeasuredOn:
+        if self._splits.test:
+            return "test"
+        return "held-back" if self._splits.held_back else "cross-validated"
+
+    @property
+    def leader(self) -> str | None:
+        """The arm of the best policy that augments."""
+        names = [name for name, entry in self.entries.items() if entry.augments]
+        return max(names, key=lambda name: self.entries[name].validation, default=None)
+
+    @property
+    def gain(self) -> Gain | None:
+        if self.leader is None:
+            return None
+        if self._plan.confirms:
+            return self._gain_of(self.entries[self.leader])
+        # Choosing among the arms is a choice too, so each fold makes it without its own rows.
+        return self._gain_of(
+            self._nested(self._standings.finished("arm") + self._standings.finished("policy"))
+        )
+
+    def arm(self, name: str) -> Arm:
+        entry = self.entries[name]
+        metrics = {
+            metric: fmean(score(metric, self._true, each) for each in entry.predictions.values())
+            for metric in SCORERS[self._plan.task]
+        }
+        return Arm(
+            validation=entry.validation,
+            test=metrics[self._plan.metric] if self._splits.test else None,
+            held_back=metrics[self._plan.metric] if self.measured_on == "held-back" else None,
+            # Only the leader's steps are matched where copies add steps.
+            gain=self._gain_of(entry) if EQUAL_STEPS not in self.entries or name == self.leader else None,
+            metrics=metrics,
+            steps=round(fmean(trial.outcome.steps for trial in entry.trials if trial.outcome)),
+        )
+
+    def details(self, name: str) -> ArmDetails:
+        entry = self.entries[name]
+        right = np.mean([each == self._true for each in entry.predictions.values()], axis=0)
+        return ArmDetails(
+            method=entry.trials[0].method,
+            recipe=entry.trials[0].spec.recipe,
+            threads=entry.trials[0].spec.threads,
+            seed_scores={trial.spec.seed: self._scores(trial) for trial in entry.trials},
+            recalls=tuple(
+                float(right[self._true == index].mean()) if rows else None
+                for index, rows in enumerate(self.class_rows)
+            ),
+        )
+
+    @property
+    def class_rows(self) -> tuple[int, ...]:
+        return tuple(int((self._true == index).sum()) for index in range(len(self._splits.classes)))
+
+    def _scores(self, trial: Trial) -> Scores:
+        tested = trial.outcome and self._splits.test
+        test = (
+            score(self._plan.metric, self._true, trial.outcome.unseen) if tested and trial.outcome else None
+        )
+        return Scores(validation=trial.score, test=test)
+
+    def _gain_of(self, entry: Entry | None) -> Gain | None:
+        if entry is None or self._control is None or not entry.augments:
+            return None
+        seeds = [seed for seed in entry.predictions if seed in self._control.predictions]
+        arms = ([each.predictions[seed] for seed in seeds] for each in (entry, self._control))
+        return paired_gain(self._plan.metric, self._true, *arms) if seeds else None
+
+    def _confirmed(self) -> dict[str, Entry]:
+        standings = self._standings
+        fixed = {each.name: self._retrained(each.name) for each in standings.fixed()}
+        fixed |= {EQUAL_STEPS: self._retrained(each.name) for each in standings.equal_steps()}
+        found = {}
+        for space in self._plan.spaces:
+            rivals = [*self._rivals(space.family), *(each.name for each in standings.finalists(space))]
+            found[space.family] = _best(self._retrained(name) for name in rivals)
+        return self._arrange(fixed, found)
+
+    def _cross_validated(self) -> dict[str, Entry]:
+        standings = self._standings
+        arms = {trial.spec.contender: trial for trial in standings.finished("arm")}
+        fixed = {name: self._nested([trial]) for name, trial in arms.items()}
+        if self._plan.control:
+            fixed = {CONTROL: self._nested([standings.tuned]), **fixed}
+        found = {}
+        for space in self._plan.spaces:
+            rivals = [arms[name] for name in self._rivals(space.family) if name in arms]
+            found[space.family] = self._nested(rivals + standings.sampled(space))
+        return self._arrange(fixed, found)
+
+    def _rivals(self, kind: str) -> list[str]:
+        """The fixed arms that can win in place of a searched policy."""
+        return [name for name, method in self._plan.arms.items() if family(method) == kind]
+
+    def _arrange(self, fixed: dict[str, Entry | None], found: dict) -> dict[str, Entry]:
+        entries = {WINNER_OF[kind]: entry for kind, entry in found.items()}
+        if "text" in found and (control := fixed.get(CONTROL)) and _best([control, found["text"]]) is control:
+            entries |= {WINNER_OF["text"]: control, RUNNER_UP: found["text"]}
+        return {name: entry for name, entry in (entries | fixed).items() if entry}
+
+    def _retrained(self, name: str) -> Entry | None:
+        trials = self._standings.confirmations(name)
+        predictions = {t.spec.seed: np.array(t.outcome.unseen) for t in trials if t.outcome}
+        return Entry(trials, self._standings.confirmed_score(name), predictions) if trials else None
+
+    def _nested(self, trials: list[Trial]) -> Entry | None:
+        """Each fold is predicted by the trial that did best on the other folds."""
+        if not trials:
+            return None
+        metric, true = self._plan.metric, truth(self._splits.train, self._splits.classes)
+        by_trial = [np.array(trial.outcome.validation) for trial in trials if trial.outcome]
+        stitched = by_trial[0].copy()
+        for fold in self._splits.folds:
+            others = np.setdiff1d(np.arange(len(true)), fold)
+            scores = [score(metric, true[others], predictions[others]) for predictions in by_trial]
+            stitched[list(fold)] = by_trial[int(np.argmax(scores))][list(fold)]
+        winner = best_first(trials)[0]
+        entry = Entry([winner], score(metric, true, stitched), {winner.spec.seed: stitched})
+        if not self._plan.confirms:
+            return entry
+        retrained = self._retrained(entry.name)
+        return retrained and replace(retrained, validation=entry.validation)
+
+
+def _best(entries: Iterable[Entry | None]) -> Entry | None:
+    return max(filter(None, entries), key=lambda entry: entry.validation, default=None)

@@ -1,0 +1,108 @@
+"""What a run found. `Summary` is what `--json` prints; `Details` adds what the report needs."""
+
+from typing import Literal
+
+from autoaug.config.recipe import Recipe
+from autoaug.data.rows import Label
+from autoaug.policy.methods import Family, Method
+from autoaug.policy.record import Gain, Scores
+from autoaug.schema import Frozen
+
+State = Literal["running", "stopped", "finished"]
+Verdict = Literal["helps", "no-reliable-gain", "hurts"]
+MeasuredOn = Literal["test", "held-back", "cross-validated"]
+
+CONTROL = "no-augmentation"
+EQUAL_STEPS = "no-augmentation-equal-steps"
+RUNNER_UP = "best-text-policy"  # Listed only where no augmentation beat it.
+WINNER_OF: dict[Family, str] = {"text": "searched", "dnd": "dnd", "perturbation": "perturbation"}
+
+
+class Arm(Frozen):
+    validation: float | None = None
+    test: float | None = None
+    held_back: float | None = None
+    gain: Gain | None = None  # Over the control.
+    metrics: dict[str, float] = {}  # Every metric of the task, on the rows that measure the gain.
+    steps: int | None = None
+
+
+class TrialCounts(Frozen):
+    finished: int = 0
+    pruned: int = 0
+    failed: int = 0
+
+
+class Progress(Frozen):
+    """Written while a run is live."""
+
+    stage: str = "starting"
+    done: int = 0  # Trials of every stage.
+    total: int = 0
+    best_score: float | None = None
+    seconds_left: float | None = None
+    running: tuple[str, ...] = ()
+    dashboard: str | None = None
+    stopped_by: str | None = None
+
+
+class Summary(Frozen):
+    run: str
+    state: State
+    folder: str
+    dataset: str
+    model: str
+    metric: str
+    labels: dict[str, int]
+    folds: int
+    trials: TrialCounts
+    seconds: float
+    policy: str | None = None
+    published: dict[str, str] = {}  # Each arm's reference, such as {"searched": "trec-100@2"}.
+    registry: str | None = None  # Where it is not the default one.
+    arms: dict[str, Arm] = {}
+    winner: str | None = None  # What `searched` is: "no-augmentation", "eda" or a trial's key.
+    gain: Gain | None = None
+    gain_of: str | None = None  # The arm.
+    measured_on: MeasuredOn | None = None
+    seeds: int = 0
+    verdict: Verdict | None = None
+    notes: tuple[str, ...] = ()
+    progress: Progress | None = None  # Until the run is finished.
+
+    @property
+    def sentence(self) -> str:
+        """The verdict in plain words."""
+        if self.gain is None:
+            unfinished = self.state != "finished"
+            return "This run has not finished." if unfinished else "No gain was measured in this run."
+        mean, low, high = (100 * value for value in (self.gain.mean, self.gain.low, self.gain.high))
+        opening = {"helps": "Augmentation helps", "hurts": "Augmentation hurts"}.get(
+            self.verdict or "", "Augmentation gave no reliable gain"
+        )
+        return (
+            f"{opening}: {mean:+.1f} points of {self.metric} against no augmentation at equal steps "
+            f"(95% interval {low:+.1f} to {high:+.1f}, on {self.measured_on} rows)."
+        )
+
+
+class ArmDetails(Frozen):
+    method: Method
+    recipe: Recipe
+    threads: int
+    seed_scores: dict[int, Scores]
+    recalls: tuple[float | None, ...] = ()  # By class, on the rows that measure the gain.
+
+
+class Example(Frozen):
+    original: str
+    edited: str
+    operation: str
+    label: Label
+
+
+class Details(Frozen):
+    arms: dict[str, ArmDetails]
+    class_rows: tuple[int, ...] = ()  # By class, the rows behind `recalls`.
+    examples: tuple[Example, ...] = ()
+    examples_of: str | None = None  # The arm.

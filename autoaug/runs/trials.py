@@ -1,0 +1,52 @@
+"""A trial: what it was asked to do, and what came of it."""
+
+from typing import Literal
+
+from autoaug.config.recipe import Recipe
+from autoaug.config.space import Point
+from autoaug.policy.methods import Method
+from autoaug.schema import Frozen
+
+# control: tunes the recipe. policy: samples a space. arm: cross-validates a fixed policy.
+# confirm: trains a contender again, on a fresh seed and all the training rows.
+Stage = Literal["control", "policy", "arm", "confirm"]
+Predictions = tuple[int, ...] | tuple[float, ...]
+
+
+class TrialSpec(Frozen):
+    key: str
+    stage: Stage
+    contender: str  # Trials of one policy under one recipe share it.
+    number: int = 0  # Its place among the trials of its stage.
+    parameters: Point = {}
+    method: Method
+    recipe: Recipe
+    seed: int
+    threads: int = 1
+
+
+class Outcome(Frozen):
+    score: float | None  # On the validation rows or the folds. None where there are neither.
+    validation: Predictions = ()  # By row. Under cross-validation, each from the fold that left it out.
+    unseen: Predictions = ()  # On the test or held-back rows. Only confirmation looks at them.
+    learned: Method | None = None  # Where training changed the policy.
+    steps: int
+    epoch_steps: int
+    truncated: int  # Of the rows that it read, those longer than the recipe's `max_length`.
+    max_length: int
+    seconds: float
+
+
+class Trial(Frozen):
+    spec: TrialSpec
+    outcome: Outcome | None = None
+    failure: str | None = None
+    elapsed: float  # The run's clock when the trial ended, in seconds.
+
+    @property
+    def score(self) -> float | None:
+        return self.outcome.score if self.outcome else None
+
+    @property
+    def method(self) -> Method:
+        return (self.outcome and self.outcome.learned) or self.spec.method

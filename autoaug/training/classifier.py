@@ -1,0 +1,90 @@
+"""An encoder, its pooling and a head."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import nn
+
+from autoaug.config.recipe import Recipe
+from autoaug.training.encoder import Encoder, gains_from_bfloat16
+from autoaug.training.tasks import TrainingTask
+from autoaug.training.tokens import Tokens
+
+# Enough tokens to keep a core's matrix units full, and few enough to stay in its cache.
+_SCORING_TOKENS = {"cpu": 1024, "cuda": 32768, "mps": 8192}
+_TEXTS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class Output:
+    logits: torch.Tensor  # (texts, outputs)
+    features: torch.Tensor  # (texts, width), what the head was given.
+    hidden: torch.Tensor  # (texts, length, width)
+
+
+def mean_pool(hidden: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    return (hidden * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+
+
+class Classifier(nn.Module):
+    def __init__(self, encoder: Encoder, task: TrainingTask, recipe: Recipe) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.task = task
+        self.recipe = recipe
+        self.network = encoder.network
+        self.head = _head(recipe, encoder.width, task.outputs).to(encoder.device)
+        self.bfloat16 = recipe.precision == "auto" and gains_from_bfloat16(encoder.device)
+
+    def tokenize(self, texts: Sequence[str], pairs: Sequence[str] | None) -> Tokens:
+        return self.encoder.tokenize(texts, pairs, self.recipe.max_length)
+
+    def embed(self, ids: torch.Tensor) -> torch.Tensor:
+        return self.encoder.embed(ids)
+
+    def forward(self, embeddings: torch.Tensor, mask: torch.Tensor, types: torch.Tensor | None) -> Output:
+        with self.precision():
+            hidden = self.encoder.hidden(embeddings, mask, types).float()
+        features = mean_pool(hidden, mask) if self.recipe.pooling == "mean" else hidden[:, 0]
+        with torch.autocast(self.encoder.device.type, enabled=False):
+            return Output(self.head(features), features, hidden)
+
+    def read(self, tokens: Tokens) -> Output:
+        return self(self.embed(tokens.ids), tokens.mask, tokens.types)
+
+    def precision(self) -> torch.autocast:
+        """Passes made inside one such block share their bfloat16 copies of the weights."""
+        return torch.autocast(self.encoder.device.type, torch.bfloat16, enabled=self.bfloat16)
+
+    @torch.no_grad()
+    def features(self, texts: Sequence[str], pairs: Sequence[str] | None) -> torch.Tensor:
+        """Without dropout, in batches of texts of like length."""
+        self.eval()
+        features = torch.empty(len(texts), self.encoder.width, device=self.encoder.device)
+        with self.precision():
+            for start in range(0, len(texts), _TEXTS_AT_ONCE):
+                part = slice(start, start + _TEXTS_AT_ONCE)
+                tokens = self.tokenize(texts[part], pairs and pairs[part])
+                lengths, order = tokens.mask.sum(dim=1).sort(stable=True)
+                batch_of = lengths.cumsum(dim=0) // _SCORING_TOKENS[self.encoder.device.type]
+                for batch in order.split(batch_of.unique(return_counts=True)[1].tolist()):
+                    features[start + batch] = self.read(tokens.take(batch)).features
+        return features
+
+    @torch.no_grad()
+    def logits(self, texts: Sequence[str], pairs: Sequence[str] | None) -> torch.Tensor:
+        logits = self.head(self.features(texts, pairs))
+        if not logits.isfinite().all():
+            raise FloatingPointError("the model's outputs are NaN or infinite")
+        return logits
+
+
+def _head(recipe: Recipe, width: int, outputs: int) -> nn.Sequential:
+    last = nn.Linear(width, outputs)
+    if recipe.head == "mlp":
+        return nn.Sequential(nn.Linear(width, width), nn.Tanh(), nn.Dropout(0.1), last)
+    # A random head would spend the first of very few steps pushing noise into the encoder.
+    nn.init.zeros_(last.weight)
+    nn.init.zeros_(last.bias)
+    return nn.Sequential(last)

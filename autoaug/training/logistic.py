@@ -1,0 +1,34 @@
+"""Fitting a linear head to finished features."""
+
+import torch
+from torch import nn
+
+from autoaug.training.tasks import TrainingTask
+
+# For features of unit length. The penalty is on the summed loss, so more rows weaken it.
+_PENALTY = 0.05
+
+
+@torch.enable_grad()
+def fit_head(
+    head: nn.Linear, task: TrainingTask, features: torch.Tensor, targets: torch.Tensor, weights: torch.Tensor
+) -> None:
+    # Some encoders keep all texts within a narrow cone. Centring and scaling lets one penalty suit all.
+    centre = features.mean(dim=0)
+    scale = (features - centre).square().sum(dim=1).mean().sqrt().clamp(min=1e-6)
+    standard = (features - centre) / scale
+    weight, bias = (torch.zeros_like(value, requires_grad=True) for value in (head.weight, head.bias))
+    optimizer = torch.optim.LBFGS([weight, bias], max_iter=60, history_size=10, line_search_fn="strong_wolfe")
+
+    def loss() -> torch.Tensor:
+        optimizer.zero_grad()
+        total = (
+            task.row_losses(standard @ weight.T + bias, targets) @ weights + _PENALTY * weight.square().sum()
+        )
+        total.backward()
+        return total
+
+    optimizer.step(loss)
+    with torch.no_grad():
+        head.weight.copy_(weight / scale)
+        head.bias.copy_(bias - head.weight @ centre)

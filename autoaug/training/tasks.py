@@ -1,0 +1,52 @@
+"""What differs between classification and regression: the head's width, the loss and the prediction."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from autoaug.data.rows import Label, Rows
+
+
+@dataclass(frozen=True)
+class Classification:
+    """Targets are distributions, so hard labels, smoothing and MixUp share one loss."""
+
+    classes: tuple[Label, ...]
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes)
+
+    def row_losses(self, logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        return functional.cross_entropy(logits, targets, reduction="none")
+
+    def predictions(self, logits: torch.Tensor) -> list[float]:
+        return logits.argmax(dim=1).tolist()
+
+
+@dataclass(frozen=True)
+class Regression:
+    """The head predicts standard scores, so that one recipe suits labels on any scale."""
+
+    centre: float = 0.0
+    scale: float = 1.0
+    classes: tuple[Label, ...] = ()
+    outputs: int = 1
+
+    def row_losses(self, logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        return (logits[:, 0] - (targets - self.centre) / self.scale) ** 2
+
+    def predictions(self, logits: torch.Tensor) -> list[float]:
+        return (logits[:, 0].double() * self.scale + self.centre).tolist()
+
+
+TrainingTask = Classification | Regression
+
+
+def task_for(rows: Rows, classes: tuple[Label, ...]) -> TrainingTask:
+    if classes:
+        return Classification(classes)
+    values = np.array(rows.labels, dtype=np.float64)
+    return Regression(float(values.mean()), float(values.std()) or 1.0)
