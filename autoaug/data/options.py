@@ -1,13 +1,20 @@
 """What to read and how to split it. The fields carry the names of the command-line options."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, model_validator
 
 from autoaug.data.rows import Task
 from autoaug.schema import Frozen
 
 MOST_VALIDATION_ROWS = 500
+_EXCLUSIVE = (
+    ("n", "shots"),
+    ("n", "largest_class"),
+    ("shots", "imbalance"),
+    ("folds", "validation"),
+    ("folds", "validation_rows"),
+)
 
 
 class DataOptions(Frozen):
@@ -26,3 +33,12 @@ class DataOptions(Frozen):
     folds: Annotated[int, Field(ge=2, le=20)] | None = None
     # A count, or a share of the training rows, to set aside before the subset is drawn, as both papers do.
     validation_rows: PositiveInt | Annotated[float, Field(gt=0, lt=1)] | None = None
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        for first, second in _EXCLUSIVE:
+            if getattr(self, first) is not None and getattr(self, second) is not None:
+                raise ValueError(f"{first} and {second} can't be used together. Leave one out.")
+        if self.largest_class is not None and self.imbalance is None:
+            raise ValueError("largest_class needs imbalance.")
+        return self

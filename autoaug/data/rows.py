@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Label = str | bool | int | float
@@ -24,6 +25,11 @@ class Rows:
         pairs = None if self.pairs is None else [self.pairs[i] for i in chosen]
         return Rows([self.texts[i] for i in chosen], [self.labels[i] for i in chosen], pairs)
 
+    def identities(self) -> list[str]:
+        """The same for copies of one text, whatever their case and spacing."""
+        texts = self.texts if self.pairs is None else map("{} \0 {}".format, self.texts, self.pairs)
+        return [" ".join(unicodedata.normalize("NFKC", text).casefold().split()) for text in texts]
+
     @property
     def fingerprint(self) -> str:
         """Depends on the texts and on how the labels are spelt, so every file format gives the same."""
@@ -41,6 +47,7 @@ class Dataset:
     validation: Rows | None = None
     test: Rows | None = None
     notes: tuple[str, ...] = ()  # Sentences for the user: dropped rows, merged labels, an unusual encoding.
+    columns: dict[str, str] = field(default_factory=dict)  # Where text, text_pair and label came from.
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,12 @@ class Splits:
     def unseen(self) -> Rows | None:
         """The rows that choose nothing, on which a gain is measured."""
         return self.test or self.held_back
+
+    @property
+    def label_counts(self) -> dict[str, int]:
+        """How many labels serve each purpose."""
+        purposes = ("train", "validation", "held_back", "test")
+        return {purpose: len(getattr(self, purpose) or ()) for purpose in purposes}
 
     @property
     def fingerprint(self) -> str:

@@ -1,0 +1,39 @@
+"""A table's cells as plain Python values, whatever types pandas keeps them in."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_PLAIN = {str, int, float, bool, type(None), list, dict}
+
+
+def cells_of(column: pd.Series) -> list[Any]:
+    """A column's values, with None for every kind of missing one."""
+    cells = column.tolist()
+    for position in np.flatnonzero(column.isna().to_numpy()):
+        cells[position] = None
+    if set(map(type, cells)) <= _PLAIN:
+        return cells
+    return [cell.tolist() if isinstance(cell, np.generic | np.ndarray) else cell for cell in cells]
+
+
+def texts_of(column: pd.Series) -> list[str]:
+    """A column's texts as they stand, with "" for a missing one. A spreadsheet's 404 is the text "404"."""
+    return [cell if isinstance(cell, str) else as_text(cell) for cell in cells_of(column)]
+
+
+def as_text(cell: object) -> str:
+    if isinstance(cell, list | tuple | dict):
+        return as_json(cell)
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    return "" if cell is None else str(cell)
+
+
+def _plain(value: object) -> object:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else as_text(value)
+
+
+as_json = json.JSONEncoder(ensure_ascii=False, default=_plain).encode

@@ -1,0 +1,18 @@
+"""The sizes past which data is refused. Streaming a file through a policy has no limit on rows."""
+
+from pathlib import Path
+
+from autoaug.errors import DataError
+
+MOST_BYTES = 2 * 1024**3  # Of a file that is read whole, once unpacked.
+MOST_CHARACTERS = 1_000_000  # In one text.
+MOST_CLASSES = 10_000
+MOST_COLUMNS = 16_384
+
+
+def check_size(path: Path, size: int) -> None:
+    if size > MOST_BYTES:
+        raise DataError(
+            f"{path} holds {size / 1024**3:.1f} GB, and the limit is {MOST_BYTES / 1024**3:g} GB. "
+            "Save a sample of its rows, with only the text and label columns."
+        )

@@ -1,0 +1,174 @@
+"""From a source to clean, labelled rows."""
+
+import unicodedata
+from collections import Counter
+from dataclasses import asdict
+
+import pandas as pd
+
+from autoaug.data import names
+from autoaug.data.cells import texts_of
+from autoaug.data.columns import Columns, find_columns
+from autoaug.data.labels import Labelling, match_labels, read_labels, unknown_labels
+from autoaug.data.limits import MOST_CHARACTERS, MOST_CLASSES
+from autoaug.data.options import DataOptions
+from autoaug.data.rows import Dataset, Label, Rows, Splits
+from autoaug.data.sources import open_source
+from autoaug.data.splitting import split_dataset
+from autoaug.data.tables import read_table
+from autoaug.data.wording import counted, listed
+from autoaug.errors import DataError
+
+
+def load_splits(source: object, options: DataOptions, seed: int) -> Splits:
+    return split_dataset(load_dataset(source, options), options, seed)
+
+
+def load_dataset(source: object, options: DataOptions) -> Dataset:
+    """Read a built-in name, a file, a folder of splits, a Hub id, or rows held in memory."""
+    opened = open_source(source, options.encoding)
+    given = {split: path for split in ("validation", "test") if (path := getattr(options, split)) is not None}
+    tables = opened.tables | {split: read_table(path, options.encoding) for split, path in given.items()}
+    notes = opened.notes + [note for table in tables.values() for note in table.attrs.get("notes", [])]
+
+    table = tables.pop("train")
+    where = str(source) if isinstance(source, str) else "the training data"
+    if table.empty:
+        raise DataError(f"There are no rows in {where}. Export it again.")
+    columns = find_columns(table, options.text, options.text_pair, options.label, source=where)
+    assert columns.label is not None
+    if options.label is None and names.folded(columns.label) not in (*names.LABEL, *names.CLASS_NAME):
+        notes.append(f"Took the labels from the column {columns.label!r}. To use another, pass --label.")
+    # Rows without text, such as a row of totals, must have no say in the classes.
+    table = _with_text(table, columns, "training", notes)
+    labelling = read_labels(table, columns.label, options.task)
+    notes += labelling.notes
+    train = _labelled(table, columns, labelling.labels, "training", notes)
+    notes += _check_labels(train, labelling, columns.label)
+
+    others = {}
+    for split, other in tables.items():
+        rows = _other_split(other, split, columns, labelling, notes)
+        if rows:
+            others[split] = rows
+        elif split in given:
+            raise DataError(f"--{split}: {given[split]} has no labelled rows. Label them, or leave it out.")
+        else:
+            notes.append(f"The {split} split has no labelled rows, so it is not used.")
+    return Dataset(
+        opened.name,
+        labelling.task,
+        labelling.classes,
+        train,
+        others.get("validation"),
+        others.get("test"),
+        tuple(dict.fromkeys(notes)),
+        {role: str(name) for role, name in asdict(columns).items() if name is not None},
+    )
+
+
+def _with_text(table: pd.DataFrame, columns: Columns, split: str, notes: list[str]) -> pd.DataFrame:
+    """The rows that have text, with the differences that saving a file brings about taken out of it."""
+    sides = [name for name in (columns.text, columns.text_pair) if name is not None]
+    kept = table[[name for name in (*sides, columns.label) if name is not None]]
+    for name in sides:
+        texts = [
+            text.strip() if text.isascii() and "\r" not in text else _normal(text)
+            for text in texts_of(table[name])
+        ]
+        if (longest := max(map(len, texts), default=0)) > MOST_CHARACTERS:
+            raise DataError(
+                f"A {split} text has {longest:,} characters, and the limit is {MOST_CHARACTERS:,}. Shorten it."
+            )
+        kept[name] = pd.Series(texts, index=table.index, dtype=object)
+    has_text = (kept[sides] != "").all(axis="columns")
+    if missing := len(kept) - int(has_text.sum()):
+        notes.append(f"Dropped {counted(missing, f'{split} row')} with no text.")
+    return kept[has_text]
+
+
+def _normal(text: str) -> str:
+    # Encoding replaces half an emoji, which JSON can hold and a tokenizer can't.
+    whole = text.encode(errors="replace").decode()
+    return unicodedata.normalize("NFC", whole).replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def _labelled(
+    table: pd.DataFrame,
+    columns: Columns,
+    labels: list[Label | None],
+    split: str,
+    notes: list[str],
+    unknown: int = 0,
+) -> Rows:
+    has_label = [label is not None for label in labels]
+    if missing := len(labels) - sum(has_label) - unknown:
+        notes.append(f"Dropped {counted(missing, f'{split} row')} with no label.")
+    kept = table.loc[has_label]
+    pairs = None if columns.text_pair is None else kept[columns.text_pair].tolist()
+    return Rows(kept[columns.text].tolist(), [label for label in labels if label is not None], pairs)
+
+
+def _check_labels(train: Rows, labelling: Labelling, column: str) -> list[str]:
+    """Refuse labels that nothing can be learnt from, and return notes on doubtful ones."""
+    sizes = Counter(train.labels)
+    fix = "Name another column with --label"
+    if not sizes:
+        raise DataError(f"No row has both a text and a label in the column {column!r}. {fix} or --text.")
+    if len(sizes) == 1:
+        raise DataError(
+            f"Every row has the label {listed(sizes)} in the column {column!r}. {fix}, or add rows."
+        )
+    if labelling.task == "regression":
+        return []
+    if all(isinstance(label, int | float) for label in sizes):
+        fix += ", or pass --task regression if these are scores"
+    lone = [label for label in labelling.classes if sizes[label] == 1]
+    if len(lone) >= 0.9 * len(train):
+        raise DataError(
+            f"{'All' if len(lone) == len(train) else 'Nearly all'} values in the column {column!r} are different "
+            f"({listed(lone, 3)}), so they are not classes. {fix}."
+        )
+    if len(sizes) > MOST_CLASSES:
+        raise DataError(
+            f"The column {column!r} has {len(sizes):,} classes; the limit is {MOST_CLASSES:,}. {fix}."
+        )
+    notes = [f"Classes with only one row: {listed(lone)}."] if lone else []
+    if -1 in sizes and {0, 1} <= sizes.keys():
+        notes.append('The label -1 is a class here. If it means "no label", empty those cells.')
+    return notes
+
+
+def _other_split(
+    table: pd.DataFrame, split: str, trained: Columns, labelling: Labelling, notes: list[str]
+) -> Rows | None:
+    """Validation or test rows, in the classes of the training rows."""
+    if table.empty:
+        return None
+    present = {names.folded(name) for name in table.columns}
+    same = [
+        name if name is not None and names.folded(name) in present else None
+        for name in asdict(trained).values()
+    ]
+    classes = labelling.classes
+    columns = find_columns(table, *same, need_label=False, classes=classes, source=f"the {split} split")
+    if columns.label is None:
+        return None
+    if (columns.text_pair is None) != (trained.text_pair is None):
+        raise DataError(
+            f"Only one of the training and {split} splits has pairs of texts. Give both the same columns."
+        )
+    table = _with_text(table, columns, split, notes)
+    labels = match_labels(table, columns.label, classes)
+    # -1 is the usual mark of a hidden label, unless it fits among the training labels.
+    if set(labels) == {-1} or (not classes and all(float(x) >= 0 for x in labelling.labels if x is not None)):
+        labels = [None if label == -1 else label for label in labels]
+    if unknown := unknown_labels(table, columns.label, classes):
+        if unknown.total() > sum(label is not None for label in labels):
+            raise DataError(
+                f"The {split} rows have the labels {listed(unknown)}, but the training rows have "
+                f"{listed(classes)}. Spell them alike in both."
+            )
+        dropped = counted(unknown.total(), f"{split} row")
+        notes.append(f"Dropped {dropped} whose label no training row has: {listed(unknown)}.")
+    return _labelled(table, columns, labels, split, notes, unknown.total())

@@ -1,0 +1,97 @@
+"""Reading and writing Parquet, with each column in its own type."""
+
+import json
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from autoaug.data.cells import as_text, cells_of
+from autoaug.data.delimited import CHUNK_CHARACTERS, CHUNK_ROWS
+from autoaug.data.limits import check_size
+from autoaug.errors import DataError
+
+
+def read_parquet(path: Path, whole: bool) -> Iterator[pd.DataFrame]:
+    try:
+        with pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20) as file:
+            groups = [file.metadata.row_group(at) for at in range(file.num_row_groups)]
+            size, rows = sum(group.total_byte_size for group in groups), file.metadata.num_rows
+            if whole:
+                check_size(path, size)
+            if whole or not rows:
+                yield arrow_table(file.read())
+                return
+            batch_size = max(1, min(CHUNK_ROWS, CHUNK_CHARACTERS * rows // max(size, 1)))
+            for batch in file.iter_batches(batch_size, use_threads=False):
+                yield arrow_table(batch)
+    except (pa.ArrowException, OSError) as error:
+        raise DataError(f"{path} is not a readable Parquet file ({error}). Export it again.") from None
+
+
+def arrow_table(arrow: pa.Table | pa.RecordBatch) -> pd.DataFrame:
+    """Arrow's types are kept, or one empty cell would turn a column of ids into floats."""
+    row_numbers = [name for name in arrow.column_names if name.startswith("__index_level_")]
+    table = arrow.drop_columns(row_numbers).to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
+    table.attrs = {"class_names": _class_names(arrow.schema)}
+    return table
+
+
+def _class_names(schema: pa.Schema) -> dict[str, list[str]]:
+    """The names of integer labels, where the `datasets` library stored them."""
+    try:
+        features = json.loads((schema.metadata or {})[b"huggingface"])["info"]["features"]
+        return {column: kind["names"] for column, kind in features.items() if "names" in kind}
+    except (KeyError, TypeError, ValueError):
+        return {}
+
+
+def write_parquet(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
+    """A column's type is known only after its last chunk, so the chunks wait on disk until then."""
+    kinds: dict[str, set[pa.DataType]] = {}
+    with tempfile.TemporaryFile(dir=path.parent) as spool:
+        sizes = []
+        for chunk in chunks:
+            table = pa.table({str(name): _array(column) for name, column in chunk.items()})
+            for field in table.schema:
+                kinds.setdefault(field.name, set()).add(field.type)
+            sink = pa.BufferOutputStream()
+            with pa.ipc.new_stream(sink, table.schema) as stream:
+                stream.write_table(table)
+            sizes.append(spool.write(sink.getvalue()))
+        schema = pa.schema({name: _common_type(found) for name, found in kinds.items()})
+        spool.seek(0)
+        with pq.ParquetWriter(path, schema) as writer:
+            for size in sizes:
+                table = pa.ipc.open_stream(spool.read(size)).read_all()
+                writer.write_table(pa.table([_cast(table[f.name], f.type) for f in schema], schema=schema))
+
+
+def _array(column: pd.Series) -> pa.Array:
+    try:
+        return pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError, UnicodeError):
+        return _strings(cells_of(column))
+
+
+def _strings(cells: list) -> pa.Array:
+    """For a column of mixed types, which Parquet can't hold."""
+    texts = [None if cell is None else as_text(cell).encode(errors="backslashreplace") for cell in cells]
+    return pa.array(texts, pa.large_string())
+
+
+def _common_type(kinds: set[pa.DataType]) -> pa.DataType:
+    try:
+        schemas = [pa.schema({"column": kind}) for kind in sorted(kinds, key=str)]
+        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
+    except pa.ArrowException:
+        return pa.large_string()
+
+
+def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.Array | pa.ChunkedArray:
+    if column.type == kind:
+        return column
+    return _strings(column.to_pylist()) if kind == pa.large_string() else pa.array(column.to_pylist(), kind)

@@ -1,0 +1,134 @@
+"""From whatever names or holds a data set to its tables, by split."""
+
+import os
+import re
+import sys
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from autoaug.data.catalog import BUILT_IN, Tables
+from autoaug.data.folders import SPLITS, split_files
+from autoaug.data.records import records_table
+from autoaug.data.tables import SUFFIXES, read_table
+from autoaug.errors import DataError, offer
+
+_HUB_ID = re.compile(
+    r"(?P<repository>\w[\w.-]{0,95}/(?P<name>\w[\w.-]{0,95}))(:(?P<part>[\w./-]+))?", re.ASCII
+)
+_UNNAMED = "data"
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    tables: Tables
+    notes: list[str] = field(default_factory=list)
+
+
+def open_source(source: object, encoding: str | None) -> Source:
+    if isinstance(source, str) and source in BUILT_IN:
+        shadowed = [f"Read the built-in {source}. For the folder of that name, pass ./{source}."]
+        return Source(source, BUILT_IN[source](), shadowed if Path(source).is_dir() else [])
+    if isinstance(source, str | os.PathLike):
+        return _open_named(source, encoding)
+    if isinstance(source, Mapping) and "train" in source:
+        known = {SPLITS[name]: _table(rows) for name, rows in source.items() if name in SPLITS}
+        return Source(
+            _UNNAMED, known, [f"Ignored the split {name!r}." for name in source if name not in SPLITS]
+        )
+    return Source(_UNNAMED, {"train": _table(source)})
+
+
+def _open_named(source: str | os.PathLike, encoding: str | None) -> Source:
+    given = os.fspath(source)
+    path = Path(os.path.expanduser(given))  # noqa: PTH111  Path's own raises on an unknown user.
+    if (
+        not given.strip()
+        or len(given) > 4096
+        or any(len(part.encode(errors="replace")) > 255 for part in path.parts)
+    ):
+        raise DataError(
+            f"{given[:60]!r} is not the name of a data set. Pass a built-in name, a path or a Hub id."
+        )
+    if path.is_dir():
+        found = (file for depth in ("*", "*/*") for file in path.glob(depth) if file.is_file())
+        splits = split_files((file.relative_to(path).as_posix() for file in found), f"The folder {path}")
+        tables = {
+            split: _joined((path / file for file in files), encoding) for split, files in splits.items()
+        }
+        return Source(_safe_name(path.resolve().name), tables)
+    if "://" in given:
+        raise DataError(
+            f"Can't read from the address {given}. Download the file, or pass a Hub id as owner/name."
+        )
+    if path.exists() or path.suffix.lower() in SUFFIXES:
+        return Source(_safe_name(path.stem), {"train": read_table(path, encoding)})
+    # A mistyped path under a real folder is nothing to send to the Hub.
+    hub_id = _HUB_ID.fullmatch(given)
+    if hub_id and isinstance(source, str) and not path.parent.exists():
+        from autoaug.data.hub import fetch_splits
+
+        files, notes = fetch_splits(hub_id["repository"], hub_id["part"])
+        name = _safe_name("-".join(filter(None, (hub_id["name"], hub_id["part"]))))
+        return Source(name, {split: _joined(paths, encoding) for split, paths in files.items()}, notes)
+    if len(path.parts) > 1:
+        raise DataError(f"There is no file or folder {path}. Check the path.")
+    raise DataError(f"{given!r} is no file, folder or built-in data set. {offer(given.lower(), BUILT_IN)}")
+
+
+def _joined(shards: Iterable[Path], encoding: str | None) -> pd.DataFrame:
+    tables = [read_table(path, encoding) for path in shards]
+    joined = pd.concat(tables, ignore_index=True)
+    joined.attrs = tables[0].attrs
+    return joined
+
+
+def _safe_name(name: str) -> str:
+    letters = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    safe = re.sub(r"[^A-Za-z0-9_.-]+|\.{2,}", "-", letters)[:60].strip("._-")
+    return safe.removesuffix(".json") or _UNNAMED
+
+
+def _table(rows: Any) -> pd.DataFrame:
+    if isinstance(rows, pd.DataFrame):
+        return rows
+    datasets = sys.modules.get("datasets")  # Whoever holds such an object has imported the library.
+    if datasets is not None and isinstance(rows, datasets.Dataset):
+        table = _columns_table(rows.with_format(None)[:])
+        named = {name: kind for name, kind in rows.features.items() if isinstance(kind, datasets.ClassLabel)}
+        table.attrs = {"class_names": {name: kind.names for name, kind in named.items()}}
+        return table
+    if isinstance(rows, Mapping) and rows and all(map(_is_column, rows.values())):
+        return _columns_table(rows)
+    if isinstance(rows, Sequence) and rows:
+        if all(isinstance(row, Mapping) for row in rows):
+            return records_table([dict(row) for row in rows])
+        fields = {2: ("text", "label"), 3: ("text", "text_pair", "label")}
+        if all(map(_is_column, rows)):
+            if len(rows) in fields:
+                return _columns_table(dict(zip(fields[len(rows)], rows, strict=True)))
+            if len(rows[0]) in fields and len(set(map(len, rows))) == 1:
+                return _columns_table(dict(zip(fields[len(rows[0])], zip(*rows, strict=True), strict=True)))
+    raise DataError(
+        f"Can't read labelled texts from this {type(rows).__name__}. Pass (texts, labels), a list of dicts, "
+        "a dict of columns, a DataFrame, a datasets.Dataset, a path or a built-in name."
+    )
+
+
+def _is_column(cells: object) -> bool:
+    return hasattr(cells, "__len__") and not isinstance(cells, str | bytes | Mapping | set)
+
+
+def _columns_table(columns: Mapping[str, Any]) -> pd.DataFrame:
+    if len({len(cells) for cells in columns.values()}) > 1:
+        lengths = ", ".join(f"{name} has {len(cells):,}" for name, cells in columns.items())
+        raise DataError(f"The columns differ in length: {lengths}. Give each text one label.")
+    lists = {
+        name: cells.tolist() if hasattr(cells, "tolist") else list(cells) for name, cells in columns.items()
+    }
+    return pd.DataFrame({name: pd.Series(cells, dtype=object) for name, cells in lists.items()})
