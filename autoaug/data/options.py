@@ -1,8 +1,9 @@
 """What to read and how to split it. The fields carry the names of the command-line options."""
 
+import os
 from typing import Annotated, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from autoaug.data.rows import Task
 from autoaug.schema import Frozen
@@ -16,13 +17,17 @@ _EXCLUSIVE = (
     ("folds", "validation_rows"),
 )
 
+File = Annotated[
+    str, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)
+]
+
 
 class DataOptions(Frozen):
     text: str | None = None
     text_pair: str | None = None
     label: str | None = None
-    validation: str | None = None
-    test: str | None = None
+    validation: File | None = None
+    test: File | None = None
     task: Task | None = None
     encoding: str | None = None
 

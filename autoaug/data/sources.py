@@ -21,6 +21,7 @@ _HUB_ID = re.compile(
     r"(?P<repository>\w[\w.-]{0,95}/(?P<name>\w[\w.-]{0,95}))(:(?P<part>[\w./-]+))?", re.ASCII
 )
 _UNNAMED = "data"
+_MOST_NAME_BYTES = 80
 
 
 @dataclass(frozen=True)
@@ -89,9 +90,8 @@ def _joined(shards: Iterable[Path], encoding: str | None) -> pd.DataFrame:
 
 
 def _safe_name(name: str) -> str:
-    letters = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    safe = re.sub(r"[^A-Za-z0-9_.-]+|\.{2,}", "-", letters)[:60].strip("._-")
-    return safe.removesuffix(".json") or _UNNAMED
+    words = re.sub(r"(?i)[^\w.-]+|\.{2,}|\.(?=json$)", "-", unicodedata.normalize("NFC", name))
+    return words.encode()[:_MOST_NAME_BYTES].decode(errors="ignore").strip(".-") or _UNNAMED
 
 
 def _table(rows: Any) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Counts and examples, as messages about data give them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 
 def counted(count: int, noun: str) -> str:
@@ -10,3 +10,14 @@ def counted(count: int, noun: str) -> str:
 def listed(values: Iterable[object], most: int = 5) -> str:
     shown = [repr(value[:60] if isinstance(value, str) else value) for value in values]
     return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
+
+
+def label_use(counts: Mapping[str, int], folds: int) -> str:
+    """How many labels serve each purpose, from `Splits.label_counts`."""
+    uses = [f"{counted(counts['train'], 'label')} to train"]
+    uses.append(f"the same in {folds} folds to choose" if folds else f"{counts['validation']:,} to choose")
+    if counts["held_back"]:
+        uses.append(f"{counts['held_back']:,} held back to measure the gain")
+    if counts["test"]:
+        uses.append(f"{counts['test']:,} to test")
+    return ", ".join(uses)

@@ -1,0 +1,62 @@
+"""What was read, in figures."""
+
+from collections import Counter
+from dataclasses import dataclass
+from statistics import fmean, median
+
+from autoaug.data.rows import Dataset, Rows, Splits, Task
+
+
+@dataclass(frozen=True)
+class Description:
+    """Unless a field says otherwise, it is about all the training rows, before any subset is drawn."""
+
+    name: str
+    task: Task
+    rows: int
+    classes: dict[str, int]  # In the stored class order.
+    fingerprint: str
+    columns: dict[str, str]
+    splits: dict[str, int]  # Rows read for `train`, `validation` and `test`.
+    words: dict[str, float]  # The `min`, `median` and `max` of a row.
+    scores: dict[str, float] | None  # The `min`, `mean` and `max` of a regression's labels.
+    duplicates: int  # Rows whose text came before.
+    conflicts: int  # Texts that have more than one label.
+    test_overlap: int  # Test rows whose text is also a training text.
+    labels: dict[str, int]  # What a search would use for `train`, `validation`, `held_back` and `test`.
+    subset: dict[str, int]  # The classes of the rows that it would train on.
+    folds: int  # 0 where it would have validation rows.
+    notes: tuple[str, ...]
+
+
+def describe(dataset: Dataset, splits: Splits) -> Description:
+    train = dataset.train
+    identities = train.identities()
+    labels_of_text = Counter(identity for identity, _ in set(zip(identities, train.labels, strict=True)))
+    words = [len(text.split()) for text in train.texts]
+    if train.pairs is not None:
+        words = [count + len(pair.split()) for count, pair in zip(words, train.pairs, strict=True)]
+    scores = [] if dataset.classes else [float(label) for label in train.labels]
+
+    def class_sizes(rows: Rows) -> dict[str, int]:
+        sizes = Counter(rows.labels)
+        return {str(label): sizes[label] for label in dataset.classes}
+
+    return Description(
+        name=dataset.name,
+        task=dataset.task,
+        rows=len(train),
+        classes=class_sizes(train),
+        fingerprint=train.fingerprint,
+        columns=dataset.columns,
+        splits={split: len(getattr(dataset, split) or ()) for split in ("train", "validation", "test")},
+        words={"min": min(words), "median": median(words), "max": max(words)},
+        scores={"min": min(scores), "mean": fmean(scores), "max": max(scores)} if scores else None,
+        duplicates=len(train) - len(labels_of_text),
+        conflicts=sum(count > 1 for count in labels_of_text.values()),
+        test_overlap=sum(text in labels_of_text for text in dataset.test.identities()) if dataset.test else 0,
+        labels=splits.label_counts,
+        subset=class_sizes(splits.train),
+        folds=len(splits.folds),
+        notes=splits.notes,
+    )
