@@ -47,7 +47,7 @@ def fill(made: dict[str, Fillers], words: list[Word], magnitude: float, draw: Dr
     options = []
     offset = 0
     for place, word in enumerate(words):
-        if word.core and (choices := by_offset.get(offset + len(word.lead))):
+        if word.core[-1:].isalpha() and (choices := by_offset.get(offset + len(word.lead))):
             options.append((place, choices))
         offset += len(word.raw)
     chosen = sample(options, how_many(words, magnitude), draw)
@@ -71,7 +71,7 @@ def _protected(words: list[Word]) -> Counter[str]:
 
 def _identity(model: str) -> object:
     """A folder may be trained again under the same name, so its files' times are part of the key."""
-    folder = Path(model).expanduser()
+    folder = Path(model)
     if not folder.is_dir():
         return model
     return [str(folder.resolve()), sorted((file.name, file.stat().st_mtime_ns) for file in folder.iterdir())]

@@ -40,7 +40,7 @@ class Inflector:
             return None
         head = 0 if pos == "v" else -1
         forms = self._irregular.get((words[head], pos, ending)) or [_regular(words[head], pos, ending)]
-        if len(forms) > 1 or (pos == "v" and words[head] in ("be", "come", "become", "run")):
+        if len(forms) > 1 or (ending == "ed" and forms[0].endswith(("n", "ame"))):
             return None
         words[head] = forms[0]
         return " ".join(words)

@@ -111,7 +111,8 @@ class Lexicon:
             return int(fields[0]), tuple(fields[1:])
         if not self._english or (word.isascii() and not word.isalpha()):
             return 0, ()
-        return (-2 if lower == word else -1), ()
+        # An unknown word counts against English: most with an accent, least when it may be a name.
+        return (-4 if not word.isascii() else -2 if lower == word else -1), ()
 
     def _fields(self, word: str) -> list[str] | None:
         key = f"\n{word}\t".encode(errors="replace")

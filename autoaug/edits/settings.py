@@ -1,8 +1,8 @@
 """How text is edited, whatever the policy's operations are."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints, field_validator
+from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from autoaug.schema import Frozen
 
@@ -29,6 +29,12 @@ class Editing(Frozen):
     protections: bool = True  # Negations, question words, numbers, ids, code, addresses and placeholders.
     protect: tuple[Phrase, ...] = Field((), max_length=10_000)  # The user's own phrases.
     descriptions: dict[str, Phrase] = Field(default_factory=dict)  # Words for a class, by its label.
-    editor: Literal["autoaug", "textaugment"] = "autoaug"
+    editor: Literal["autoaug", "textaugment"] = "autoaug"  # textaugment knows no protections.
     masked_lm: str = "google-bert/bert-base-cased"
     translator: Translator = Translator()
+
+    @model_validator(mode="after")
+    def _keep_promises(self) -> Self:
+        if self.editor == "textaugment" and self.protect:
+            raise ValueError("textaugment can't protect phrases: drop `protect`, or use `editor: autoaug`")
+        return self

@@ -1,7 +1,7 @@
 """A policy that is ready to apply. Nothing here imports numpy, pandas, NLTK, torch or Ray."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, get_args
 
 from autoaug.data.rows import Label
@@ -58,25 +58,17 @@ class Policy:
         in the whole data as `row_ids`, and add `class_rows()` once. `classes` replaces the policy's own;
         integer labels are then positions in it. `text`, `text_pair` and `label` name a DataFrame's columns.
         """
-        options = {
-            "seed": seed,
-            "epoch": epoch,
-            "row_ids": row_ids,
-            "classes": classes,
-            "text_only": text_only,
-        }
         if hasattr(texts, "iloc") and hasattr(texts, "columns"):
             from autoaug.policy.frames import augment_frame
 
             if labels is not None or pairs is not None:
                 raise PolicyError(
-                    'Name a DataFrame\'s columns, as in augment(frame, text="body", label="team").'
+                    'Name the columns of a DataFrame: augment(frame, text="body", label="team").'
                 )
-            return augment_frame(
-                lambda *columns: self.augment(*columns[:2], pairs=columns[2], **options),  # type: ignore[arg-type]
-                texts,
-                (text, label, text_pair),
+            augment = partial(
+                self.augment, seed=seed, epoch=epoch, row_ids=row_ids, classes=classes, text_only=text_only
             )
+            return augment_frame(augment, texts, self.classes, text, text_pair, label)
         if (text, text_pair, label) != (None, None, None):
             raise PolicyError(
                 "text=, text_pair= and label= name a DataFrame's columns. Pass lists without them."

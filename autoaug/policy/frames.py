@@ -1,0 +1,56 @@
+"""`augment` for a DataFrame."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import pandas as pd
+
+from autoaug.data.columns import find_columns
+from autoaug.data.rows import Label
+from autoaug.errors import DataError
+from autoaug.policy.augmented import AugmentedRows
+
+
+def augment_frame(
+    augment: Callable[..., AugmentedRows],
+    frame: pd.DataFrame,
+    classes: Sequence[Label],
+    text: str | None,
+    text_pair: str | None,
+    label: str | None,
+) -> pd.DataFrame:
+    """Copies keep their row's other columns. `source` is that row's position in `frame`."""
+    try:
+        columns = find_columns(
+            frame, text, text_pair, label, need_label=False, classes=classes, source="the DataFrame"
+        )
+    except DataError as error:  # Its messages name the command line's options.
+        message = re.sub(
+            r"--(text-pair|text|label)\b", lambda name: name[1].replace("-", "_") + "=", str(error)
+        )
+        raise DataError(message) from None
+    rows = augment(
+        frame[columns.text],
+        None if columns.label is None else frame[columns.label],
+        pairs=None if columns.text_pair is None else frame[columns.text_pair],
+    )
+
+    result = frame.reset_index(drop=True)
+    if None in rows.source:  # Empty cells would turn whole numbers into floats, which round long ids.
+        whole = result.select_dtypes(["integer", "bool"]).columns
+        result[whole] = result[whole].convert_dtypes()
+    result = result.reindex([-1 if index is None else index for index in rows.source]).reset_index(drop=True)
+    result[columns.text] = rows.texts
+    if columns.text_pair is not None:
+        result[columns.text_pair] = rows.pairs
+    added = {"source": pd.array(rows.source, dtype="Int64"), "op": pd.Series(rows.ops, dtype=object)}
+    if columns.label is not None:
+        if None in rows.source:
+            result[columns.label] = rows.labels
+        added["target"] = pd.Series(rows.targets)
+    for name, values in added.items():
+        while name in result.columns:
+            name = f"augmented_{name}"
+        result[name] = values
+    result.attrs["classes"] = list(rows.classes)
+    return result
