@@ -60,30 +60,34 @@ class Folder(ABC):
 
 
 class LocalFolder(Folder):
-    """Apart from fsspec, whose local files are neither atomic nor exclusive, and whose import is slow."""
+    """Apart from fsspec, whose local files are neither atomic nor exclusive, and whose import is slow.
+
+    Reading uses plain strings, since a Path for each of 5,000 versions costs as much as its file does.
+    """
+
+    # ruff: noqa: PTH111, PTH112, PTH123, PTH208
 
     def __init__(self, location: str) -> None:
-        self.root = Path(location).expanduser().absolute()
-        self.location = str(self.root)
+        self.location = str(Path(os.path.expanduser(location)).absolute())
 
     def read(self, path: str, most: int) -> bytes | None:
         with (
             self._explaining("read", path),
             suppress(FileNotFoundError),
-            (self.root / path).open("rb") as file,
+            open(f"{self.location}/{path}", "rb") as file,
         ):
-            return file.read(most)
+            return file.read(min(most, os.fstat(file.fileno()).st_size))
         return None
 
     def names(self, path: str) -> list[str]:
         # A stray file among the folders holds nothing, but the registry itself must be a folder.
-        stray = [NotADirectoryError] if os.path.isdir(self.root) else []  # noqa: PTH112 (never raises)
+        stray = [NotADirectoryError] if os.path.isdir(self.location) else []
         with self._explaining("list", path), suppress(FileNotFoundError, *stray):
-            return os.listdir(self.root / path)  # noqa: PTH208 (a Path for each of 5,000 versions is slow)
+            return os.listdir(f"{self.location}/{path}")
         return []
 
     def create(self, path: str, content: bytes) -> bool:
-        target = self.root / path
+        target = Path(self.location, path)
         draft = target.with_name(f".{uuid.uuid4().hex}")
         with self._explaining("write", path):
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -101,7 +105,7 @@ class LocalFolder(Folder):
 
     def remove(self, path: str) -> None:
         with self._explaining("remove", path):
-            (self.root / path).unlink(missing_ok=True)
+            Path(self.location, path).unlink(missing_ok=True)
 
 
 class RemoteFolder(Folder):

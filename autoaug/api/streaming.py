@@ -1,0 +1,240 @@
+"""A file that passes through a policy batch by batch, and gives the rows of one whole `augment` call."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import pandas as pd
+from pydantic import ValidationError
+
+from autoaug.data.cells import cells_of, texts_of
+from autoaug.data.columns import Columns, find_columns
+from autoaug.data.labels import match_labels, read_labels, unknown_labels
+from autoaug.data.limits import MOST_CLASSES
+from autoaug.data.rows import Label
+from autoaug.data.tables import read_chunks
+from autoaug.data.wording import counted, listed
+from autoaug.edits.editor import TFIDF, Fitted
+from autoaug.edits.lexicon import Lexicon
+from autoaug.edits.settings import Editing
+from autoaug.edits.tfidf import TfIdf
+from autoaug.edits.words import Reader
+from autoaug.errors import ConfigError, DataError, PolicyError
+from autoaug.policy.augmented import AugmentedRows
+from autoaug.policy.frames import augment_frame
+from autoaug.policy.methods import family, needs_lexicon, text_operations
+from autoaug.policy.policy import Policy
+from autoaug.registry.loading import load
+from autoaug.registry.references import Location, PolicyReference
+from autoaug.schema import problems
+
+_LABEL_SAMPLE = 100_000  # After so many rows, only labels not yet seen have a say in the classes.
+_BATCH_CELLS = 500_000  # Of targets, which are most of a batch when there are many classes.
+
+File = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions:
+    text: str | None = None
+    text_pair: str | None = None
+    label: str | None = None
+    encoding: str | None = None
+    seed: int = 0
+    protect: Sequence[str] = ()  # Added to the policy's own phrases.
+    synonyms: File | None = None  # Takes the place of the policy's table.
+    own_classes: bool = False  # Take the classes from the file, though the policy stores some.
+    text_only: bool = False
+    registry: Location = None
+
+
+class Row(NamedTuple):
+    place: int
+    text: str
+    pair: str | None
+    label: Label | None
+
+
+class Stream:
+    def __init__(self, reference: PolicyReference | Policy, path: File, options: FileOptions) -> None:
+        self.path, self.options = path, options
+        first = next(self._chunks())
+        if first.empty:
+            raise DataError(f"There are no rows in {path}. Export it again.")
+        self.empty = first.iloc[:0]
+        self.policy = _adjusted(load(reference, options.registry), options)
+        self._notes: list[str] = list(first.attrs.get("notes", []))
+        stored = None if options.own_classes else self.policy.classes or None
+        self.columns = self._find_columns(first, stored or ())
+        # Empty for regression, and None for a file without labels.
+        self.classes = None if self.columns.label is None else stored or self._find_classes()
+        if text_operations(self.policy.method) & TFIDF and self.policy.fitted.tfidf is None:
+            self._fit_tfidf()
+        self.total = self._skipped = 0
+        self._spellings: dict[Label | None, Any] = {}
+
+    def batches(self) -> Iterator[pd.DataFrame]:
+        """Parts of the file so small that each, with its copies, is about the size of one chunk."""
+        growth = 1 + getattr(self.policy.method, "copies", 1)
+        for chunk in self._chunks():
+            size = max(1, min(len(chunk), _BATCH_CELLS // len(self.classes or [0])) // growth)
+            size = max(size, min(len(chunk), 16))  # A short file needs few batches.
+            for start in range(0, len(chunk), size):
+                yield chunk.iloc[start : start + size]
+
+    def usable(self, batch: pd.DataFrame) -> list[Row]:
+        """The rows that have a text and, in a labelled file, a label. The others are counted."""
+        columns, kept = self.columns, self._with_text(batch)
+        nothing = [None] * len(kept)
+        pairs = nothing if columns.text_pair is None else texts_of(kept[columns.text_pair])
+        labels = nothing if self.classes is None else self._labels(kept, self.classes)
+        found = map(Row, kept.index.tolist(), texts_of(kept[columns.text]), pairs, labels)
+        rows = [row for row in found if self.classes is None or row.label is not None]
+        self.total += len(batch)
+        self._skipped += len(batch) - len(rows)
+        return rows
+
+    def augment(self, rows: list[Row]) -> AugmentedRows:
+        """`source` is each row's place in the file."""
+        made: AugmentedRows = self.policy.augment(
+            [row.text for row in rows],
+            None if self.classes is None else [row.label for row in rows],
+            pairs=None if self.columns.text_pair is None else [row.pair for row in rows],
+            row_ids=[row.place for row in rows],
+            classes=self.classes,
+            seed=self.options.seed,
+            text_only=self.options.text_only,
+        )
+        return replace(made, source=[rows[index].place for index in made.source if index is not None])
+
+    def class_rows(self) -> AugmentedRows:
+        """Ask after the last batch: their labels are then written as the file writes them."""
+        if not self.classes or self.columns.text_pair is not None:
+            return AugmentedRows()
+        named = self.policy.class_rows(classes=self.classes)
+        return replace(named, labels=[self._spellings.get(label, label) for label in named.labels])
+
+    def augmented_table(self, batch: pd.DataFrame) -> tuple[pd.DataFrame, AugmentedRows]:
+        """The batch with its copies. A row that can't be used stays in its place, alone."""
+        rows = self.augment(self.usable(batch))
+        if left := batch.index.difference(rows.source).tolist():
+            nothing: list[Any] = [None] * len(left)
+            texts, pairs = (
+                nothing if side is None else cells_of(batch.loc[left, side])
+                for side in (self.columns.text, self.columns.text_pair)
+            )
+            rows = _in_order(rows + AugmentedRows(texts, pairs, nothing, nothing, left, nothing))
+        return self.table_of(batch, rows), rows
+
+    def table_of(self, batch: pd.DataFrame, rows: AugmentedRows) -> pd.DataFrame:
+        """Lay rows out as `augment` does for a DataFrame, with `source` counted from the file's start."""
+        start = batch.index[0] if len(batch) else 0
+        local = replace(rows, source=[place if place is None else place - start for place in rows.source])
+        columns = self.columns
+        table = augment_frame(
+            lambda *_, **__: local, batch, (), columns.text, columns.text_pair, columns.label
+        )
+        table[table.columns[len(batch.columns)]] += start
+        return table
+
+    def notes(self) -> list[str]:
+        skipped = f"Made no copies of {counted(self._skipped, 'row')} with no text or no label."
+        return self._notes + [skipped] * bool(self._skipped)
+
+    def _chunks(self) -> Iterator[pd.DataFrame]:
+        return read_chunks(self.path, self.options.encoding)
+
+    def _with_text(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.loc[[bool(text.strip()) for text in texts_of(table[self.columns.text])]]
+
+    def _find_columns(self, table: pd.DataFrame, classes: Sequence[Label]) -> Columns:
+        given = (self.options.text, self.options.text_pair, self.options.label)
+        columns = find_columns(table, *given, need_label=False, classes=classes, source=str(self.path))
+        if columns.label is None and not classes:
+            with suppress(DataError):  # The file need not have labels.
+                guess = find_columns(table, *given)
+                if 1 < len(set(texts_of(table[guess.label]))) <= len(table) / 2:
+                    self._notes.append(
+                        f"Took the labels from the column {guess.label!r}; --label names another."
+                    )
+                    return guess
+        if columns.label is None:
+            self._notes.append("Found no label column, so there are no targets. --label names one.")
+        return columns
+
+    def _find_classes(self) -> tuple[Label, ...] | None:
+        """Read the whole label column first, since a file sorted by label shows its last class at its end."""
+        column, found = str(self.columns.label), self.policy.record.provenance
+        if found and found.task == "regression" and not self.options.own_classes:
+            return ()
+        sample: list[Any] = []
+        seen: set[str] = set()
+        for chunk in self._chunks():
+            for cell in cells_of(self._with_text(chunk)[column]):
+                if len(sample) < _LABEL_SAMPLE or repr(cell) not in seen:
+                    sample.append(cell)
+                    seen.add(repr(cell))
+            if len(seen) > MOST_CLASSES:
+                break
+        table = pd.DataFrame({column: pd.Series(sample, dtype=object)})
+        table.attrs = self.empty.attrs
+        labelling = read_labels(table, column)
+        if len(labelling.classes) > MOST_CLASSES:
+            raise DataError(
+                f"The column {column!r} has over {MOST_CLASSES:,} classes. Name another with --label."
+            )
+        self._notes += labelling.notes
+        if labelling.task == "classification" and not labelling.classes:
+            self._notes.append(f"The column {column!r} is empty, so there are no targets.")
+            return None
+        return labelling.classes
+
+    def _labels(self, table: pd.DataFrame, classes: tuple[Label, ...]) -> list[Label | None]:
+        column = str(self.columns.label)
+        labels = match_labels(table, column, classes)
+        if None in labels and (unknown := unknown_labels(table, column, classes)):
+            raise DataError(
+                f"The column {column!r} of {self.path} holds {listed(unknown)}, but the policy's classes are "
+                f"{listed(classes, 30)}. Correct the labels, or pass --own-classes to use the file's."
+            )
+        if classes and len(self._spellings) <= len(classes):
+            self._spellings = dict(zip(labels, cells_of(table[column]), strict=True)) | self._spellings
+        return labels
+
+    def _fit_tfidf(self) -> None:
+        """TF-IDF weighs words over the whole file. Unlike `Policy.fit`, this keeps none of its texts."""
+        sides = [name for name in (self.columns.text, self.columns.text_pair) if name is not None]
+        texts = (text for chunk in self._chunks() for side in sides for text in texts_of(chunk[side]))
+        record = self.policy.record
+        weights = TfIdf(map(Reader(record.editing, None).read, texts))
+        self.policy = Policy(record, self.policy.lexicon, Fitted(tfidf=weights))
+
+
+def _adjusted(policy: Policy, options: FileOptions) -> Policy:
+    if family(policy.method) != "text" and not options.text_only:
+        raise PolicyError(
+            f"A {policy.method.kind} policy acts on embeddings, which a file can't hold. "
+            "Use it with autoaug train, or pass --text-only for its edits of text alone."
+        )
+    record, lexicon = policy.record, policy.lexicon
+    if options.protect:
+        added = [options.protect] if isinstance(options.protect, str) else options.protect
+        try:
+            editing = Editing(**dict(record.editing) | {"protect": (*record.editing.protect, *added)})
+        except ValidationError as error:
+            raise ConfigError(f"--protect needs a word or a phrase: {'; '.join(problems(error))}.") from None
+        record = record.model_copy(update={"editing": editing})
+    if options.synonyms is not None:
+        if not needs_lexicon(policy.method):
+            raise ConfigError("This policy uses no synonyms, so --synonyms would do nothing. Leave it out.")
+        lexicon = Lexicon.from_file(os.fspath(options.synonyms))
+        record = record.model_copy(update={"lexicon": lexicon.digest})
+    return policy if record is policy.record else Policy(record, lexicon)
+
+
+def _in_order(rows: AugmentedRows) -> AugmentedRows:
+    order = sorted(range(len(rows)), key=lambda index: rows.source[index] or 0)
+    lists = {name: values for name, values in vars(rows).items() if isinstance(values, list)}
+    return replace(rows, **{name: [values[index] for index in order] for name, values in lists.items()})

@@ -1,0 +1,150 @@
+"""`autoaug augment` and `autoaug preview`: a policy applied to a file."""
+
+import re
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from autoaug.cli.options import Encoding, LabelColumn, Reference, RegistryOption, Text, TextPair
+from autoaug.cli.output import note, plain, say
+
+if TYPE_CHECKING:
+    import rich.text
+
+    from autoaug.policy.augmented import AugmentedRows
+
+MOST_WORDS_SHOWN = 200
+
+InputFile = Annotated[
+    str, Argument(metavar="FILE", help="CSV, TSV, text, JSON, JSON Lines, Parquet or .xlsx.")
+]
+Seed = Annotated[int, Option(metavar="S", help="The same seed gives the same edits.")]
+Protect = Annotated[
+    list[str] | None, Option(metavar="PHRASE", help="Never edit this phrase. May be repeated.")
+]
+Synonyms = Annotated[str | None, Option(metavar="FILE", help="Your own synonyms, in place of the policy's.")]
+OwnClasses = Annotated[bool, Option("--own-classes", help="Use the file's classes, not the policy's.")]
+TextOnly = Annotated[
+    bool, Option("--text-only", help="Apply only the text edits of a DND or embedding policy.")
+]
+
+
+def augment(
+    reference: Reference,
+    path: InputFile,
+    output: Annotated[str, Option("--output", "-o", metavar="OUT", help="Its ending names the format.")],
+    text: Text = None,
+    text_pair: TextPair = None,
+    label: LabelColumn = None,
+    encoding: Encoding = None,
+    seed: Seed = 0,
+    protect: Protect = None,
+    synonyms: Synonyms = None,
+    own_classes: OwnClasses = False,
+    text_only: TextOnly = False,
+    registry: RegistryOption = None,
+) -> None:
+    """Write a file's rows with their edited copies and soft targets."""
+    arguments: dict[str, Any] = dict(locals(), protect=protect or ())
+    from autoaug.api.files import augment_file
+
+    written = augment_file(**arguments)
+    for sentence in written.notes:
+        note(sentence)
+    named = f", {written.class_rows:,} from class names" * bool(written.class_rows)
+    say(f"Wrote {written.output}: {written.originals:,} original rows, {written.copies:,} copies{named}.")
+    if written.classes:
+        more = ", ..." * (len(written.classes) > 30)
+        say(f"Each target gives the probabilities of: {', '.join(map(str, written.classes[:30]))}{more}")
+
+
+def preview(
+    reference: Reference,
+    path: InputFile,
+    rows: Annotated[int, Option(metavar="K", help="How many rows to show.")] = 8,
+    text: Text = None,
+    text_pair: TextPair = None,
+    label: LabelColumn = None,
+    encoding: Encoding = None,
+    seed: Seed = 0,
+    protect: Protect = None,
+    synonyms: Synonyms = None,
+    own_classes: OwnClasses = False,
+    text_only: TextOnly = False,
+    registry: RegistryOption = None,
+) -> None:
+    """Show a policy's edits of a few rows, their soft labels, and the share of rows that it can change."""
+    arguments: dict[str, Any] = dict(locals(), protect=protect or ())
+    from autoaug.api.files import preview_policy
+
+    shown = preview_policy(**arguments)
+    for sentence in shown.notes:
+        note(sentence)
+    _print_rows(shown.rows, most_named=rows)
+    among = f"a sample of {shown.sampled:,} of the " if shown.sampled < shown.total else "the "
+    say(f"\nThis policy can change {shown.changeable_share:.0%} of {among}{shown.total:,} rows.")
+
+
+def _print_rows(rows: "AugmentedRows", most_named: int) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(soft_wrap=True)
+    names = [op or f"row {(source or 0) + 1}" for op, source in zip(rows.ops, rows.source, strict=True)]
+    width = max(map(len, names))
+    first_named = len(rows) - rows.source.count(None)
+    original = 0
+    for index, name in enumerate(names[: first_named + most_named]):
+        is_copy = rows.ops[index] is not None and index < first_named
+        if not is_copy:
+            original = index
+        if index and not is_copy and index <= first_named:
+            console.print()
+        sides = [
+            _marked(side[original], side[index], coloured=console.is_terminal and not console.no_color)
+            for side in (rows.texts, rows.pairs)
+            if side[index] is not None
+        ]
+        console.print(
+            Text.assemble(
+                (f"{name:<{width}}  ", "dim" if is_copy else "bold"),
+                Text("  ||  ").join(sides),
+                (_one_line(_soft_label(rows.targets[index], rows.classes)), "cyan"),
+            )
+        )
+
+
+def _marked(before: str, after: str, coloured: bool) -> "rich.text.Text":
+    """The text after an edit. In colour, new words are green, and those that went are red and struck out."""
+    from difflib import SequenceMatcher
+
+    from rich.text import Text
+
+    old, new = (re.findall(r"\w+|\W", text) for text in (before, after))
+    most = 2 * MOST_WORDS_SHOWN
+    changes = SequenceMatcher(None, old[:most], new[:most], autojunk=False).get_opcodes()
+    is_cut = max(len(old), len(new)) > most
+    if is_cut and len(changes) > 1 and changes[-1][0] != "equal":
+        changes.pop()  # The two were cut at different words.
+    line = Text()
+    for change, old_start, old_end, new_start, new_end in changes:
+        if change != "equal" and coloured:
+            line.append(_one_line("".join(old[old_start:old_end])), "red strike")
+        line.append(_one_line("".join(new[new_start:new_end])), "" if change == "equal" else "bold green")
+    return line.append(" ..." * is_cut)
+
+
+def _soft_label(target: Any, classes: tuple[object, ...]) -> str:
+    if target is None:
+        return ""
+    if not classes:
+        return f"  ({target:g})"
+    top = max(range(len(classes)), key=target.__getitem__)
+    other = min(target)
+    rest = str(classes[1 - top]) if len(classes) == 2 else "each other"
+    return f"  ({classes[top]} {target[top]:.3g}" + (f", {rest} {other:.2g})" if 0 < other < 1 else ")")
+
+
+def _one_line(text: str) -> str:
+    # Half an emoji, which JSON can hold, can't be printed.
+    return plain(text).replace("\n", "\\n").encode(errors="backslashreplace").decode()
