@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import partial
 
 from autoaug.edits import generated, operations
 from autoaug.edits.draws import Draw, draws
@@ -11,6 +11,7 @@ from autoaug.edits.settings import Editing
 from autoaug.edits.tfidf import TfIdf
 from autoaug.edits.words import Reader
 
+Copy = tuple[str, str | None, str]  # A text, its pair, and the operation that made them.
 TFIDF = frozenset({"tfidf_insert", "tfidf_substitute"})
 
 
@@ -39,10 +40,10 @@ class Fitted:
 
 class Editor:
     def __init__(self, editing: Editing, reader: Reader, fitted: Fitted) -> None:
-        self._read = lru_cache(maxsize=2)(reader.read)  # A row's copies start from the same text or pair.
+        self._read = reader.read
         self._operations: dict[str, Operation] = {
-            "synonym": operations.synonym,
-            "insert": operations.insert,
+            "synonym": partial(operations.synonym, reader),
+            "insert": partial(operations.insert, reader),
             "swap": operations.swap,
             "delete": operations.delete,
             "aeda": operations.aeda,
@@ -57,16 +58,24 @@ class Editor:
 
             self._operations |= {name: partial(textaugment_adapter.edit, name) for name in EDA}
 
-    def edit_both(
-        self, text: str, pair: str | None, operation: str, magnitude: float, draw: Draw
-    ) -> tuple[str, str | None]:
+    def copies(
+        self, text: str, pair: str | None, operation: str, magnitude: float, draw: Draw, count: int = 1
+    ) -> list[Copy]:
         """Each side of a pair is edited alone. `eda` is one of its four operations at random."""
         edit = self._operations[operations.choose(EDA, draw) if operation == "eda" else operation]
-        text = edit(self._read(text), magnitude, draw)
-        return text, pair if pair is None else edit(self._read(pair), magnitude, draw)
+        words = self._read(text)
+        pair_words = None if pair is None else self._read(pair)
+        made = []
+        for _ in range(count):
+            edited = edit(words, magnitude, draw)
+            made.append(
+                (edited, None if pair_words is None else edit(pair_words, magnitude, draw), operation)
+            )
+        return made
 
     def can_change(self, text: str, operation: str) -> bool:
         """Tries a few times, because one try may swap two equal words or draw the word that was there."""
         magnitude = 1.0 if operation == "delete" else 0.0
-        draw = draws(0, 0, 0)
-        return any(self.edit_both(text, None, operation, magnitude, draw)[0] != text for _ in range(8))
+        return any(
+            copy[0] != text for copy in self.copies(text, None, operation, magnitude, draws(0, 0, 0), 8)
+        )

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from autoaug import storage
-from autoaug.edits.draws import Draw, sample
+from autoaug.edits.draws import Draw
 from autoaug.edits.guards import carries_meaning
-from autoaug.edits.operations import choose, how_many, replaced
+from autoaug.edits.operations import choose, replace_some
 from autoaug.edits.settings import Translator
 from autoaug.edits.words import Reader, Word
 from autoaug.errors import ModelError
@@ -44,14 +44,13 @@ def translations(texts: Sequence[str], translator: Translator) -> dict[str, list
 
 def fill(made: dict[str, Fillers], words: list[Word], magnitude: float, draw: Draw) -> str:
     by_offset = made["".join([word.raw for word in words])]
-    options = []
+    options: list[tuple[int, Sequence[str]]] = []
     offset = 0
     for place, word in enumerate(words):
         if word.core[-1:].isalpha() and (choices := by_offset.get(offset + len(word.lead))):
             options.append((place, choices))
         offset += len(word.raw)
-    chosen = sample(options, how_many(words, magnitude), draw)
-    return replaced(words, [(place, choose(choices, draw)) for place, choices in chosen])
+    return replace_some(words, options, magnitude, draw)
 
 
 def translate(

@@ -32,7 +32,7 @@ NUMBER_WORDS = _words("""
 # Each is one word together with its full stop.
 ABBREVIATIONS = _words("mr mrs ms dr prof st jr sr inc ltd co corp vs etc approx dept fig vol mt ft lb oz")
 
-_GUARDED = NEGATIONS | QUESTION_WORDS | NUMBER_WORDS
+GUARDED = NEGATIONS | QUESTION_WORDS | NUMBER_WORDS
 _PARTS = re.compile(r"\w+")
 
 
@@ -40,10 +40,10 @@ def carries_meaning(phrase: str) -> bool:
     """Whether a word or phrase holds a negation, a question word or a number."""
     lower = phrase.lower()
     if lower.isalpha():
-        return lower in _GUARDED
+        return lower in GUARDED
     if "n't" in lower or "n’t" in lower or lower.startswith(("n'", "n’")):
         return True
-    return any(part in _GUARDED or part.isdigit() for part in _PARTS.findall(lower))
+    return any(part in GUARDED or part.isdigit() for part in _PARTS.findall(lower))
 
 
 # What may hold spaces and must stay whole. Lengths are bounded, so that unclosed brackets cost little.
@@ -72,8 +72,8 @@ class Spans:
 
     def find(self, text: str) -> list[tuple[int, int]]:
         found = []
-        if self._protections and _MAY_BE_SPACED.search(text):
-            found = [match.span() for match in _SPACED.finditer(text)]
+        if self._protections and (hint := _MAY_BE_SPACED.search(text)):
+            found = [match.span() for match in _SPACED.finditer(text, hint.start() - 2)]
         if self._phrases:
             found = sorted(found + [match.span(1) for match in self._phrases.finditer(text)])
         return found

@@ -5,7 +5,7 @@ import re
 import sys
 import zlib
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -13,10 +13,13 @@ from autoaug import storage
 from autoaug.edits.guards import carries_meaning
 from autoaug.errors import DataError, PolicyError
 
+Entry = tuple[int, tuple[str, ...]]  # Evidence that a text is in the table's language, and synonyms.
+
 # After the header come sorted lines: a word, its evidence for the language, and its synonyms, between tabs.
 _HEADER = b"autoaug-lexicon 1 "
 _ENGLISH, _ANY_LANGUAGE = _HEADER + b"english\n", _HEADER + b"any\n"
-_PAGE = 1024
+_NAME = "!"
+_PAGE = 512
 _MAX_BYTES = 64 * 2**20
 _WORDNET_FILE = "wordnet-1.lexicon"  # A change to how the table is built needs a new number.
 
@@ -28,14 +31,21 @@ class Lexicon:
 
     @classmethod
     def from_synonyms(
-        cls, synonyms: Mapping[str, Iterable[str]], english: Mapping[str, int] | None = None
+        cls,
+        synonyms: Mapping[str, Iterable[str]],
+        english: Mapping[str, int] | None = None,
+        names: Container[str] = (),
     ) -> "Lexicon":
-        """`english` weighs each word as evidence of English. With it, other languages get no synonyms."""
+        """`english` weighs each word as evidence of English. With it, other languages get no synonyms.
+
+        Words are in lower case. Those in `names` have no synonyms when capitalised: `Bill` is no invoice.
+        """
         evidence = english or {}
         lines = []
         for word in synonyms.keys() | evidence.keys():
             safe = dict.fromkeys(s for s in synonyms.get(word, ()) if s != word and not carries_meaning(s))
-            lines.append("\t".join([word, str(evidence.get(word, 0)), *safe]).encode() + b"\n")
+            marks = f"{evidence.get(word, 0)}{_NAME if word in names else ''}"
+            lines.append("\t".join([word, marks, *safe]).encode() + b"\n")
         return cls((_ENGLISH if english else _ANY_LANGUAGE) + b"".join(sorted(lines)))
 
     @classmethod
@@ -102,26 +112,22 @@ class Lexicon:
     def synonyms(self, word: str) -> tuple[str, ...]:
         return self.look_up(word)[1]
 
-    def look_up(self, word: str) -> tuple[int, tuple[str, ...]]:
-        """The word's evidence that a text is in this table's language, and its synonyms."""
+    def look_up(self, word: str) -> Entry:
         lower = word.lower()
-        # A name or an acronym has an entry of its own: `Bill` is no invoice.
-        fields = (lower != word and self._fields(word)) or self._fields(lower)
-        if fields:
-            return int(fields[0]), tuple(fields[1:])
+        key = f"\n{lower}\t".encode()
+        firsts, starts = self._pages
+        page = bisect_right(firsts, key)
+        start = self._table.find(key, starts[page - 1], starts[page]) if page else -1
+        if start >= 0:
+            line = self._table[start + len(key) : self._table.index(b"\n", start + 1)]
+            evidence, *synonyms = line.decode().split("\t")
+            if evidence[-1] != _NAME:
+                return int(evidence), tuple(synonyms)
+            return int(evidence[:-1]), tuple(synonyms) if word == lower else ()
         if not self._english or (word.isascii() and not word.isalpha()):
             return 0, ()
         # An unknown word counts against English: most with an accent, least when it may be a name.
         return (-4 if not word.isascii() else -2 if lower == word else -1), ()
-
-    def _fields(self, word: str) -> list[str] | None:
-        key = f"\n{word}\t".encode(errors="replace")
-        firsts, starts = self._pages
-        page = bisect_right(firsts, key)
-        start = self._table.find(key, starts[page - 1], starts[page]) if page else -1
-        if start < 0:
-            return None
-        return self._table[start + len(key) : self._table.index(b"\n", start + 1)].decode().split("\t")
 
     @cached_property
     def _pages(self) -> tuple[list[bytes], list[int]]:

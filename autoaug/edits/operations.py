@@ -2,23 +2,23 @@
 
 from collections.abc import Callable, Sequence
 
-from autoaug.edits.draws import SPAN, Draw, sample
-from autoaug.edits.words import Word
+from autoaug.edits.draws import SPAN, Draw
+from autoaug.edits.words import Reader, Word
 
 Operation = Callable[[list[Word], float, Draw], str]
 EDA = ("synonym", "insert", "swap", "delete")
 _MARKS = ".;?:!,"
 
 
-def synonym(words: list[Word], magnitude: float, draw: Draw) -> str:
-    places = sample(_with_synonyms(words), how_many(words, magnitude), draw)
-    return replaced(words, [(place, choose(words[place].synonyms, draw)) for place in places])
+def synonym(reader: Reader, words: list[Word], magnitude: float, draw: Draw) -> str:
+    return replace_some(words, reader.synonyms(words), magnitude, draw)
 
 
-def insert(words: list[Word], magnitude: float, draw: Draw) -> str:
-    sources = _with_synonyms(words)
-    count = how_many(words, magnitude) if sources else 0
-    additions = [choose(words[sources[draw() % len(sources)]].synonyms, draw) for _ in range(count)]
+def insert(reader: Reader, words: list[Word], magnitude: float, draw: Draw) -> str:
+    options = reader.synonyms(words)
+    additions = []
+    for _ in range(how_many(words, magnitude) if options else 0):
+        additions.append(choose(options[draw() % len(options)][1], draw))
     return inserted(words, additions, draw)
 
 
@@ -75,6 +75,19 @@ def choose(choices: Sequence[str], draw: Draw) -> str:
     return choices[draw() % len(choices)]
 
 
+def replace_some(
+    words: list[Word], options: list[tuple[int, Sequence[str]]], magnitude: float, draw: Draw
+) -> str:
+    """Replace words in different places, each with one of that place's options, which are used up."""
+    replacements = []
+    for _ in range(min(how_many(words, magnitude), len(options))):
+        index = draw() % len(options)
+        options[index], options[-1] = options[-1], options[index]
+        place, choices = options.pop()
+        replacements.append((place, choose(choices, draw)))
+    return replaced(words, replacements)
+
+
 def replaced(words: list[Word], replacements: list[tuple[int, str]]) -> str:
     """Put new words in the given places, each with the capitalisation of the word that was there."""
     pieces = [word.raw for word in words]
@@ -95,10 +108,3 @@ def inserted(words: list[Word], additions: list[str], draw: Draw) -> str:
             place = first + draw() % (len(words) - first)
             pieces[place] = f"{addition} {pieces[place]}"
     return "".join(pieces)
-
-
-def _with_synonyms(words: list[Word]) -> list[int]:
-    """None in a text of another language: the German `war` is not the English one."""
-    if sum([word.fit for word in words]) < 0:
-        return []
-    return [place for place, word in enumerate(words) if word.synonyms]

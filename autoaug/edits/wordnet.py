@@ -67,8 +67,8 @@ def stop_words(language: str) -> list[str]:
     return (corpus_path("stopwords") / language).read_text(encoding="utf-8").split()
 
 
-def read_wordnet() -> tuple[dict[str, list[str]], dict[str, int]]:
-    """Each word's synonyms, and each word's weight as evidence that a text is English."""
+def read_wordnet() -> tuple[dict[str, list[str]], dict[str, int], set[str]]:
+    """Each word's synonyms, its weight as evidence that a text is English, and the words that are names."""
     collecting = gc.isenabled()
     gc.disable()  # Collecting among millions of small objects would double the time.
     try:
@@ -78,7 +78,7 @@ def read_wordnet() -> tuple[dict[str, list[str]], dict[str, int]]:
             gc.enable()
 
 
-def _read(wordnet: Any) -> tuple[dict[str, list[str]], dict[str, int]]:
+def _read(wordnet: Any) -> tuple[dict[str, list[str]], dict[str, int], set[str]]:
     senses, names = _senses(wordnet)
     inflector = Inflector(wordnet)
     totals = {word: sum(sense.uses for sense in found) for word, found in senses.items()}
@@ -96,12 +96,8 @@ def _read(wordnet: Any) -> tuple[dict[str, list[str]], dict[str, int]]:
         uses = sum(_uses(*way) for way in ways)
         evidence[form] = 2 if uses >= 2 else 1
         synonyms[form] = _likeliest(form, ways, uses, totals, inflector)
-        # A proper name gets an entry of its own, with no synonyms.
-        proper = [sense for sense, ending in ways if not ending and not sense.word.islower()]
-        if synonyms[form] and sum(sense.uses for sense in proper) >= uses / 8:
-            evidence |= {sense.word: 1 for sense in proper}
-        if synonyms[form] and form.title() in names:
-            evidence[form.title()] = 1
+        if sum(sense.uses for sense, ending in ways if not ending and not sense.word.islower()) >= uses / 8:
+            names.add(form)
 
     english = {*stop_words("english"), *_FUNCTION_WORDS.split()}
     foreign = {word for language in _NEIGHBOURS for word in stop_words(language)}
@@ -110,7 +106,7 @@ def _read(wordnet: Any) -> tuple[dict[str, list[str]], dict[str, int]]:
     for word in english:
         evidence[word] = 0 if word in foreign or len(word) == 1 else 3
         synonyms.pop(word, None)
-    return synonyms, evidence
+    return synonyms, evidence, names
 
 
 def _senses(wordnet: Any) -> tuple[dict[str, list[Sense]], set[str]]:
@@ -136,7 +132,7 @@ def _senses(wordnet: Any) -> tuple[dict[str, list[Sense]], set[str]]:
             if word.islower() and synset not in unwanted and not _SLURS.search(word):
                 members[synset].append(sense)
             if word.istitle() and synset.lexname() == "noun.person" and word.split()[-1] in spellings:
-                names.add(word.split()[0])
+                names.add(word.split()[0].lower())
     return senses, names
 
 

@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from autoaug.edits.guards import ABBREVIATIONS, Spans, carries_meaning
-from autoaug.edits.lexicon import Lexicon
+from autoaug.edits.guards import ABBREVIATIONS, GUARDED, Spans, carries_meaning
+from autoaug.edits.lexicon import Entry, Lexicon
 from autoaug.edits.settings import Editing
 
 _CHUNKS = re.compile(r"\S+\s*|\s+")
@@ -25,8 +26,8 @@ class Word:
     lead: str = ""  # Opening quotes and brackets.
     core: str = ""  # The part that edits may touch: empty when the word is protected.
     trail: str = ""  # Closing punctuation and whitespace.
-    synonyms: tuple[str, ...] = ()
-    fit: int = 0  # Evidence that the text is in the lexicon's language, or against it when negative.
+    spelling: str = ""  # The letters, of a protected word too; empty for an id, a number or a symbol.
+    entry: Entry | None = None  # What the lexicon says of it, once an edit has asked.
 
 
 class Reader(dict[str, Word]):
@@ -34,16 +35,38 @@ class Reader(dict[str, Word]):
 
     def __init__(self, editing: Editing, lexicon: Lexicon | None) -> None:
         self._protections = editing.protections
-        self._spans = Spans(editing.protect, editing.protections)
+        self._find_spans = Spans(editing.protect, editing.protections).find
         self._lexicon = lexicon
 
     def read(self, text: str) -> list[Word]:
-        words = list(map(self.__getitem__, _CHUNKS.findall(text)))
-        spans = self._spans.find(text)
+        if text.isprintable() and "  " not in text and text[-1:] > " ":
+            chunks = text.replace(" ", " \0").split("\0")  # The same as below, in a third of the time.
+        else:
+            chunks = _CHUNKS.findall(text)
+        words = [self[chunk] for chunk in chunks]
+        spans = self._find_spans(text)
         return _sealed(text, words, spans) if spans else words
 
+    def synonyms(self, words: list[Word]) -> list[tuple[int, Sequence[str]]]:
+        """The places that have synonyms. There are none in another language: German `war` is no conflict."""
+        options: list[tuple[int, Sequence[str]]] = []
+        balance = 0
+        for place, word in enumerate(words):
+            if (entry := word.entry) is None:
+                known = word.spelling and self._lexicon
+                entry = word.entry = known.look_up(word.spelling) if known else (0, ())
+            balance += entry[0]
+            if entry[1] and word.core:
+                options.append((place, entry[1]))
+        return options if balance >= 0 else []
+
     def __missing__(self, raw: str) -> Word:
-        word = self._examine(raw)
+        letters = raw[:-1]
+        if raw[-1] == " " and letters.isalpha() and letters.isascii() and letters[1:].islower():
+            guarded = self._protections and letters.lower() in GUARDED  # Most words need no closer look.
+            word = Word(raw, spelling=letters) if guarded else Word(raw, "", letters, " ", letters)
+        else:
+            word = self._examine(raw)
         if len(raw) <= _REMEMBERED_LENGTH:
             if len(self) >= _REMEMBERED_WORDS:
                 self.clear()
@@ -57,10 +80,9 @@ class Reader(dict[str, Word]):
             whole = "" if self._protections else raw.rstrip()
             return Word(raw, "", whole, raw[len(whole) :])
         trail = opened[len(core) :]
-        fit, synonyms = self._lexicon.look_up(core) if self._lexicon else (0, ())
         if self._protections and _is_protected(core, trail):
-            return Word(raw, fit=fit)
-        return Word(raw, raw[: len(raw) - len(opened)], core, trail, synonyms, fit)
+            return Word(raw, spelling=core)
+        return Word(raw, raw[: len(raw) - len(opened)], core, trail, core)
 
 
 def _is_spelt_out(core: str) -> bool:
@@ -88,13 +110,12 @@ def _sealed(text: str, words: list[Word], spans: list[tuple[int, int]]) -> list[
     """Join the words that a span touches into one protected word, so that nothing lands inside it."""
     result = []
     ahead = spans[::-1]
-    start = end = reach = fit = 0
+    start = end = reach = 0
     for word in words:
         end += len(word.raw)
-        fit += word.fit
         while ahead and ahead[-1][0] < end:
             reach = max(reach, ahead.pop()[1])
         if reach <= end:
-            result.append(Word(text[start:end], fit=fit) if reach > start else word)
-            start, fit = end, 0
+            result.append(Word(text[start:end]) if reach > start else word)
+            start = end
     return result

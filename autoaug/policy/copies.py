@@ -3,14 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from itertools import accumulate
+from typing import Any
 
 from autoaug.edits.draws import SPAN, Draw
-from autoaug.edits.editor import Editor
+from autoaug.edits.editor import Copy, Editor
 from autoaug.policy.methods import Dnd, Edit, Method, Perturbation, SoftEda, TextAutoAugment, text_operations
 
-Copy = tuple[str, str | None, str]  # The text, its pair, and the operation that made them.
 Copier = Callable[[Editor, str, str | None, Draw], list[Copy]]
-_GENERATED_MAGNITUDE = 0.15  # For the edit that comes before a perturbation, whose own magnitude is a norm.
+AFTER_MAGNITUDE = 0.15  # For the edit that comes before a perturbation, whose own magnitude is a norm.
 
 
 def copier(method: Method) -> Copier:
@@ -21,7 +21,7 @@ def copier(method: Method) -> Copier:
         case TextAutoAugment():
             return _sub_policies(method)
         case Perturbation(after=str(operation)):
-            return _one_operation({operation: Edit(magnitude=_GENERATED_MAGNITUDE)}, 1.0, 1)
+            return _one_operation({operation: Edit(magnitude=AFTER_MAGNITUDE)}, 1.0, 1)
         case Dnd():
             chances = _word_level_chances(method)
             edits = {name: Edit(weight=p, magnitude=method.word_magnitude) for name, p in chances.items()}
@@ -29,7 +29,7 @@ def copier(method: Method) -> Copier:
     return _one_operation({}, 0.0, 0)
 
 
-def _one_operation(edits: Mapping[str, Edit] | Mapping, probability: float, copies: int) -> Copier:
+def _one_operation(edits: Mapping[Any, Edit], probability: float, copies: int) -> Copier:
     """Whether to augment, and with which operation, is drawn once for the row."""
     # Sorted, so that the order of keys in a file changes nothing.
     choices = sorted((name, edit.magnitude, edit.weight) for name, edit in edits.items() if edit.weight)
@@ -41,7 +41,7 @@ def _one_operation(edits: Mapping[str, Edit] | Mapping, probability: float, copi
         if chosen == len(choices):
             return []
         name, magnitude, _ = choices[chosen]
-        return [(*editor.edit_both(text, pair, name, magnitude, draw), name) for _ in range(copies)]
+        return editor.copies(text, pair, name, magnitude, draw, copies)
 
     return copy
 
@@ -54,7 +54,7 @@ def _sub_policies(method: TextAutoAugment) -> Copier:
             taken = [step for step in steps if draw() < step.probability * SPAN]
             sides = text, pair
             for step in taken:
-                sides = editor.edit_both(*sides, step.operation, step.magnitude, draw)
+                sides = editor.copies(*sides, step.operation, step.magnitude, draw)[0][:2]
             if taken:
                 made.append((*sides, "+".join(step.operation for step in taken)))
         return made

@@ -54,4 +54,6 @@ def _as_list(values: Any, name: str, length: int | None) -> list[Any]:
 
 
 def _scalars(values: list[Any]) -> list[Any]:
+    if {str, int, float, bool}.issuperset(map(type, values)):
+        return values
     return [value.tolist() if hasattr(value, "tolist") else value for value in values]

@@ -102,7 +102,7 @@ class Policy:
             pairs=[row[1] for row in made],
             targets=self._targets(labels, labelling, source, ops),
             labels=[None] * len(made) if labels is None else [labels[index] for index in source],
-            source=list(source),
+            source=[*source],
             ops=ops,
             classes=labelling.classes if labelling else self.classes,
         )
@@ -138,10 +138,10 @@ class Policy:
         seed, epoch = inputs.as_whole(seed, "seed"), inputs.as_whole(epoch, "epoch")
         ids = inputs.as_row_ids(row_ids, len(texts))
         made = [
-            editor.edit_both(text, pair, operation, magnitude, draws(seed, epoch, row_id))
+            editor.copies(text, pair, operation, magnitude, draws(seed, epoch, row_id))[0]
             for text, pair, row_id in zip(texts, pairs or [None] * len(texts), ids, strict=True)
         ]
-        return [text for text, _ in made], None if pairs is None else [str(pair) for _, pair in made]
+        return [copy[0] for copy in made], None if pairs is None else [str(copy[1]) for copy in made]
 
     def fit(self, texts: Any, pairs: Any = None, *, operations: Iterable[str] = ()) -> "Policy":
         """This policy with TF-IDF weights and generated variants ready, for other `operations` too."""
@@ -181,9 +181,10 @@ class Policy:
             return [labels[index] for index in source]
         soft = self.method if isinstance(self.method, SoftEda) else SoftEda()
         count, indices = len(labelling.classes), labelling.indices
+        originals = {index: smoothed(index, count, soft.original_smoothing) for index in set(indices)}
+        copies = {index: smoothed(index, count, soft.copy_smoothing) for index in originals}
         return [
-            smoothed(indices[index], count, soft.copy_smoothing if op else soft.original_smoothing)
-            for index, op in zip(source, ops, strict=True)
+            (copies if op else originals)[indices[row]].copy() for row, op in zip(source, ops, strict=True)
         ]
 
     def _class_rows(self, labelling: Labelling) -> AugmentedRows:
