@@ -1,6 +1,7 @@
 """Apply a policy to a file of any size, or look at what it would do to one."""
 
 import heapq
+import os
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,7 +12,6 @@ import pandas as pd
 
 from autoaug.api.streaming import File, FileOptions, Stream
 from autoaug.data.rows import Label
-from autoaug.data.wording import counted
 from autoaug.data.writing import write_chunks
 from autoaug.errors import ConfigError, DataError
 from autoaug.policy.augmented import AugmentedRows
@@ -36,7 +36,7 @@ class Preview:
     rows: AugmentedRows  # `source` is each row's place in the file.
     changeable_share: float
     sampled: int  # The rows on which that share was measured.
-    total: int
+    total: int  # The rows that have a text and, in a labelled file, a label.
     notes: list[str]
 
 
@@ -45,10 +45,8 @@ def augment_file(reference: PolicyReference | Policy, path: File, output: File, 
 
     The output has the input's columns, and `source`, `op` and `target`. It appears whole or not at all.
     """
-    source, target = Path(path).expanduser(), Path(output).expanduser()
-    if source.exists() and target.exists() and source.samefile(target):
-        raise DataError(f"The output {target} is the input file, which would be lost. Name another with -o.")
     stream = Stream(reference, path, FileOptions(**options))
+    target = _checked_output(output, inputs=[path, reference, stream.options.synonyms])
     written = Written(target, stream.classes or ())
     changed = 0
 
@@ -68,7 +66,7 @@ def augment_file(reference: PolicyReference | Policy, path: File, output: File, 
     written.notes = stream.notes()
     if 2 * changed < written.copies:
         written.notes.append(
-            f"{written.copies - changed:,} of the {counted(written.copies, 'new row')} equal their original. "
+            f"{written.copies - changed:,} of {written.copies:,} copies equal their original. "
             "autoaug preview shows what this policy can change."
         )
     return written
@@ -87,7 +85,22 @@ def preview_policy(reference: PolicyReference | Policy, path: File, rows: int = 
     pairs = None if stream.columns.text_pair is None else [row.pair for row in sample]
     share = stream.policy.changeable_share([row.text for row in sample], pairs)
     shown = stream.augment(sorted(sample[:rows], key=lambda row: row.place)) + stream.class_rows()
-    return Preview(shown, share, len(sample), stream.total, stream.notes())
+    return Preview(shown, share, len(sample), stream.used, stream.notes())
+
+
+def _checked_output(output: File, inputs: list[object]) -> Path:
+    try:
+        target = Path(output).expanduser()
+        read = (Path(given).expanduser() for given in inputs if isinstance(given, str | os.PathLike))
+        if target.exists() and any(source.exists() and source.samefile(target) for source in read):
+            raise DataError(
+                f"The output {target} is the input too, which would be lost. Name another with -o."
+            )
+    except (OSError, RuntimeError) as error:  # A name too long, or the home of an unknown user.
+        raise DataError(
+            f"Can't write {output}: {getattr(error, 'strerror', error)}. Name another file."
+        ) from None
+    return target
 
 
 def _changed(rows: AugmentedRows) -> int:

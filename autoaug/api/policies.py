@@ -79,8 +79,8 @@ def export_policy(
 ) -> Path:
     """Write one JSON file, synonym table included, that `load_policy` opens with no registry."""
     policy = load(reference, registry)
-    path = Path(output).expanduser()
-    if path.is_dir():
+    path = Path(os.path.expanduser(output))  # noqa: PTH111  Path's own raises on an unknown user.
+    if os.path.isdir(path):  # noqa: PTH112  Path's own raises on a name that is too long.
         raise RegistryError(f"{path} is a folder. Name a file, such as {path / 'policy.json'}.")
     if path.resolve().is_relative_to(Path(Registry(registry).location, "policies").resolve()):
         raise RegistryError(f"{path} is among the registry's versions, which never change. Write elsewhere.")

@@ -72,15 +72,16 @@ class Stream:
         self.classes = None if self.columns.label is None else stored or self._find_classes()
         if text_operations(self.policy.method) & TFIDF and self.policy.fitted.tfidf is None:
             self._fit_tfidf()
-        self.total = self._skipped = 0
-        self._spellings: dict[Label | None, Any] = {}
+        self.used = self._skipped = 0
+        # Each class as this file writes it, which may be as a number that the file gives a name.
+        names = first.attrs.get("class_names", {}).get(self.columns.label, ())
+        self._spellings: dict[Label | None, Any] = {name: number for number, name in enumerate(names)}
 
     def batches(self) -> Iterator[pd.DataFrame]:
         """Parts of the file so small that each, with its copies, is about the size of one chunk."""
         growth = 1 + getattr(self.policy.method, "copies", 1)
         for chunk in self._chunks():
-            size = max(1, min(len(chunk), _BATCH_CELLS // len(self.classes or [0])) // growth)
-            size = max(size, min(len(chunk), 16))  # A short file needs few batches.
+            size = max(16, min(len(chunk), _BATCH_CELLS // len(self.classes or [0])) // growth)
             for start in range(0, len(chunk), size):
                 yield chunk.iloc[start : start + size]
 
@@ -92,7 +93,7 @@ class Stream:
         labels = nothing if self.classes is None else self._labels(kept, self.classes)
         found = map(Row, kept.index.tolist(), texts_of(kept[columns.text]), pairs, labels)
         rows = [row for row in found if self.classes is None or row.label is not None]
-        self.total += len(batch)
+        self.used += len(rows)
         self._skipped += len(batch) - len(rows)
         return rows
 
@@ -199,8 +200,9 @@ class Stream:
                 f"The column {column!r} of {self.path} holds {listed(unknown)}, but the policy's classes are "
                 f"{listed(classes, 30)}. Correct the labels, or pass --own-classes to use the file's."
             )
-        if classes and len(self._spellings) <= len(classes):
-            self._spellings = dict(zip(labels, cells_of(table[column]), strict=True)) | self._spellings
+        if classes:
+            for label, cell in dict(zip(labels, cells_of(table[column]), strict=True)).items():
+                self._spellings[label] = str(label) if isinstance(cell, str) else cell
         return labels
 
     def _fit_tfidf(self) -> None:

@@ -51,8 +51,8 @@ def augment(
     written = augment_file(**arguments)
     for sentence in written.notes:
         note(sentence)
-    named = f", {written.class_rows:,} from class names" * bool(written.class_rows)
-    say(f"Wrote {written.output}: {written.originals:,} original rows, {written.copies:,} copies{named}.")
+    named = f", and {written.class_rows:,} from class names" * bool(written.class_rows)
+    say(f"Wrote {written.output}: {written.originals:,} original and {written.copies:,} copied rows{named}.")
     if written.classes:
         more = ", ..." * (len(written.classes) > 30)
         say(f"Each target gives the probabilities of: {', '.join(map(str, written.classes[:30]))}{more}")

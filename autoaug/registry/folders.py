@@ -47,6 +47,20 @@ class Folder(ABC):
         stems = (name[:-5] for name in self.names(path) if name.endswith(".json") and name[0] != "0")
         return sorted(int(stem) for stem in stems if stem.isascii() and stem.isdigit())
 
+    def probe(self, path: str) -> None:
+        """Raise unless this folder can be listed, and `create` does there what it promises."""
+        probe = f"{path}/.probe-{uuid.uuid4().hex}"
+        self.create(probe, b"")
+        overwritten = self.create(probe, b"")
+        with suppress(RegistryError):  # Publishing needs no right to delete.
+            self.remove(probe)
+        if overwritten:
+            raise RegistryError(
+                f"The store at {self.location} ignores exclusive writes, so one writer could destroy "
+                "another's version. Upgrade it, or name another with --registry."
+            )
+        self.names(path)
+
     @contextmanager
     def _explaining(self, action: str, path: str) -> Iterator[None]:
         try:

@@ -19,7 +19,7 @@ def load(reference: PolicyReference | Policy, registry: Location = None) -> Poli
     if is_builtin(reference):
         return builtin_policy(os.fspath(reference).removeprefix(BUILTIN))
     if is_file(reference):
-        record, lexicon = _read_file(Path(reference).expanduser())
+        record, lexicon = _read_file(reference)
     else:
         record, lexicon = Registry(registry).record(os.fspath(reference)), None
     if lexicon is None and record.lexicon is not None:
@@ -32,19 +32,19 @@ def load_record(reference: PolicyReference | Policy, registry: Location = None) 
     if isinstance(reference, Policy) or is_builtin(reference):
         return load(reference).record
     if is_file(reference):
-        return _read_file(Path(reference).expanduser())[0]
+        return _read_file(reference)[0]
     return Registry(registry).record(os.fspath(reference))
 
 
-def _read_file(path: Path) -> tuple[Record, Lexicon | None]:
+def _read_file(path: PolicyReference) -> tuple[Record, Lexicon | None]:
     try:
-        with path.open("rb") as file:
+        with Path(path).expanduser().open("rb") as file:
             content = file.read(formats.LARGEST_EXPORT + 1)
     except FileNotFoundError:
         raise formats.MissingError(
             f"There is no policy file {path}. Check the path; autoaug policy export makes such a file."
         ) from None
-    except (OSError, ValueError) as error:
+    except (OSError, RuntimeError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise RegistryError(f"Can't read the policy file {path}: {cause}. Check the path.") from error
     return formats.decode_export(content, f"The policy file {path}")

@@ -12,7 +12,6 @@ import hashlib
 import json
 import os
 import re
-import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -100,19 +99,14 @@ class Registry:
             raise MissingError(f"{what} is missing. Restore it, or import an exported policy that holds it.")
         return formats.decode_lexicon(content, digest, what)
 
-    def check_writable(self) -> None:
+    def check_writable(self, name: str | None = None) -> None:
         """Try what publishing will do, so that a search fails at its start and not at its end."""
-        probe = f".probe-{uuid.uuid4().hex}"
-        self.folder.create(probe, b"")
-        overwritten = self.folder.create(probe, b"")
-        with suppress(RegistryError):  # Publishing needs no right to delete.
-            self.folder.remove(probe)
-        if overwritten:
-            raise RegistryError(
-                f"The store at {self.location} ignores exclusive writes, so one writer could destroy "
-                "another's version. Upgrade it, or name another with --registry."
-            )
-        self.names()
+        places = ["policies"]
+        if name is not None:  # On a shared disk, its folders may belong to someone else.
+            inner = ["versions", "claims", *(f"aliases/{alias}" for alias in self.aliases(name))]
+            places += filter(self.folder.names, (_place(name, part) for part in inner))
+        for place in places:
+            self.folder.probe(place)
 
     def publish(self, name: str, policy: Policy, alias: str | None = None) -> Publication:
         """Store a search's policy, once however often its run asks, and move the alias if it earns it."""

@@ -1,6 +1,8 @@
+import errno
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -49,6 +51,22 @@ def test_a_file_in_the_place_of_the_folder_is_found_at_once(tmp_path):
         with pytest.raises(RegistryError, match="Can't write"):
             Registry(location).check_writable()
     assert (tmp_path / "file").read_text() == "kept"
+
+
+def test_a_name_whose_folder_is_closed_is_found_at_once(tmp_path, monkeypatch):
+    registry = Registry(tmp_path)
+    registry.publish("tickets", searched(), "best")
+    open_file = Path.open
+
+    def guarded(path, *arguments):  # File modes would not stop root.
+        if path.parent.name == "best":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return open_file(path, *arguments)
+
+    monkeypatch.setattr(Path, "open", guarded)
+    registry.check_writable("other")
+    with pytest.raises(RegistryError, match=r"aliases/best.*Permission denied"):
+        registry.check_writable("tickets")
 
 
 def test_a_misspelt_bucket_is_reported_and_not_made(s3):

@@ -34,7 +34,9 @@ def test_a_published_policy_comes_back_the_same(registry):
         loaded = load(reference, registry.location)
         assert loaded.record == policy.record.model_copy(update={"name": "tickets", "version": 1})
         assert loaded.augment(TEXTS, LABELS, seed=3).texts == policy.augment(TEXTS, LABELS, seed=3).texts
-    assert sorted(registry.folder.names("")) == ["lexicons", "policies"]
+    registry.check_writable("tickets")
+    assert registry.folder.names("policies") == ["tickets"]
+    assert registry.folder.names("policies/tickets/versions") == ["1.json"]
 
 
 def test_versions_count_up_never_change_and_share_one_lexicon(registry):
