@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from autoaug.config.recipe import Recipe
+from autoaug.data.rows import Rows
 from autoaug.training.encoder import Encoder, gains_from_bfloat16
 from autoaug.training.tasks import TrainingTask
 from autoaug.training.tokens import Tokens
@@ -34,6 +35,7 @@ class Classifier(nn.Module):
         self.task = task
         self.recipe = recipe
         self.network = encoder.network
+        self.tokenizer = encoder.tokenizer
         self.head = _head(recipe, encoder.width, task.outputs).to(encoder.device)
         self.bfloat16 = recipe.precision == "auto" and gains_from_bfloat16(encoder.device)
 
@@ -78,6 +80,10 @@ class Classifier(nn.Module):
         if not logits.isfinite().all():
             raise FloatingPointError("the model's outputs are NaN or infinite")
         return logits
+
+    def predict(self, rows: Rows) -> list[float]:
+        """Each row's class index, or its value."""
+        return self.task.predictions(self.logits(rows.texts, rows.pairs))
 
 
 def _head(recipe: Recipe, width: int, outputs: int) -> nn.Sequential:

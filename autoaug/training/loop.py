@@ -50,6 +50,7 @@ def train(
     judge: Judge | None = None,
 ) -> Trained:
     """Train from the pretrained weights. A recipe with patience needs `judge` to score each epoch."""
+    policy = policy.fit(rows.texts, rows.pairs)  # Or an objective would generate variants batch by batch.
     accelerators = [] if encoder.device.type == "cpu" else [0]
     # Dropout draws from torch's global generator, which belongs to the caller.
     with torch.random.fork_rng(accelerators, device_type=encoder.device.type if accelerators else "cuda"):
@@ -58,7 +59,9 @@ def train(
         model = Classifier(encoder, task_for(rows, classes), recipe)
         objective = objective_for(policy, model, seed)
         feed = Feed(rows, policy, model, seed)
-        steps = _descend(model, objective, feed, _BestEpoch(model, judge) if judge else None)
+        steps = _descend(
+            model, objective, feed, _BestEpoch(model, judge) if judge and recipe.patience else None
+        )
         if recipe.head == "logistic":
             _fit_logistic_head(model, feed)
     return Trained(model.eval(), objective.learned(), steps, feed.epoch_steps)

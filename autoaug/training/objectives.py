@@ -7,6 +7,7 @@ from torch.nn import functional
 from autoaug.policy.methods import Method
 from autoaug.training.classifier import Classifier, Output
 from autoaug.training.feed import Batch
+from autoaug.training.model import Model
 
 
 class Objective(nn.Module):
@@ -28,7 +29,7 @@ class Objective(nn.Module):
         return self.method
 
 
-def recipe_loss(model: Classifier, output: Output, targets: torch.Tensor) -> torch.Tensor:
+def recipe_loss(model: Model, output: Output, targets: torch.Tensor) -> torch.Tensor:
     kind = model.recipe.loss
     if kind == "all-pairs":
         return all_pairs_loss(output.features, targets)
