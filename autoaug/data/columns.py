@@ -13,10 +13,12 @@ from autoaug.data.cells import cells_of
 from autoaug.data.grid import is_filled
 from autoaug.data.labels import match_labels
 from autoaug.data.rows import Label
+from autoaug.data.wording import listed
 from autoaug.errors import DataError, offer
 
 _SAMPLE_ROWS = 2000
-_FRACTION = re.compile(r"-?\d+[.,]\d+")
+_FRACTION = re.compile(r"-?\d+[.,]0*[1-9]\d*")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")  # Scripts without spaces: about two to a word.
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}")
 
 
@@ -69,6 +71,8 @@ def find_columns(
             raise unclear("text")
     else:
         second = next((name for name in free if names.folded(name) == "text_pair"), None)
+    if any(isinstance(cell, list | dict) for cell in cells[text]):
+        raise DataError(f"The column {text!r} holds lists or objects, not texts. Name another with --text.")
     if text_pair is None and second is not None and cells[second]:
         text_pair = second
     free = [name for name in free if name not in (text, text_pair, second)]
@@ -81,7 +85,7 @@ def find_columns(
         label = _label_by_content([name for name in free if cells[name]], cells)
         if label is None and not any(cells[name] for name in free):
             raise DataError(
-                f"There is no label column in {source}, only {', '.join(repr(str(n)[:60]) for n in table.columns[:30])}. "
+                f"There is no label column in {source}, only {listed(table.columns, 30)}. "
                 "Add a column named label, apart from the text by a comma, a semicolon or a tab."
             )
         if label is None:
@@ -131,11 +135,8 @@ def _is_prose(cells: list) -> bool:
     texts = [cell for cell in cells if isinstance(cell, str) and not _DATE.match(cell)]
     if 2 * len(texts) <= len(cells):
         return False
-    # Scripts that use no spaces have about one word to two characters.
-    words = fmean(
-        len(text.split()) + sum(c >= "\u0e00" for c in text[:20]) / 2
-        for text in texts[:: len(texts) // 200 + 1]
-    )
+    some = texts[:: len(texts) // 200 + 1]
+    words = fmean(len(text.split()) + len(_UNSPACED.findall(text, 0, 20)) / 2 for text in some)
     return words >= (4 if _repeats(texts) else 2)
 
 

@@ -60,7 +60,7 @@ def _add_to_cache(name: str, cached: Path) -> None:
         missing = {corpus for corpus in CORPORA if not (cached / corpus).is_dir()}
         if name not in missing:  # Another process fetched it while this one waited.
             return
-        # A corpus appears by one rename, so an interruption leaves only this folder for the next try to clear.
+        # A corpus appears by one rename. A killed process leaves only this folder, which the next try clears.
         staging = cached.parent / "partial"
         try:
             _fetch(name, missing, staging)
@@ -169,7 +169,7 @@ def _conda_package() -> tuple[str, str]:
     from rattler.exceptions import GatewayError
 
     async def query(index_cache: str) -> list:
-        found = await Gateway(index_cache).query(
+        found = await Gateway(Path(index_cache)).query(
             [CONDA_CHANNEL], ["linux-64"], ["nltk_data"], recursive=False
         )
         return [record for records in found for record in records]

@@ -1,30 +1,18 @@
 """Finding the table in a grid of cells: its header if it has one, below any title, without blank rows."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from autoaug.data import names
+from autoaug.data.wording import counted
 
 SAMPLE_ROWS = 300
 _MOST_TITLE_ROWS = 20
 
 Row = Sequence[Any]
-
-
-@dataclass(frozen=True)
-class Layout:
-    columns: list[str]
-    header: int | None  # Its index among the rows that are not blank.
-
-    def notes(self, file: str) -> list[str]:
-        if self.header is None:
-            return [f"{file} has no header, so its columns are called {', '.join(self.columns[:5])}."]
-        return [f"Skipped what stands above the header of {file}."] if self.header else []
 
 
 def is_filled(cell: object) -> bool:
@@ -36,36 +24,34 @@ def extent(row: Row) -> int:
     return next((index for index in range(len(row), 0, -1) if is_filled(row[index - 1])), 0)
 
 
-def usual_width(rows: Sequence[Row]) -> int:
-    counts = Counter(map(extent, rows))
-    return max(counts, key=lambda width: (counts[width], width))
-
-
-def find_layout(sample: Sequence[Row]) -> Layout:
-    """The layout of a grid, from its first rows that are not blank."""
-    header = _find_header(sample)
-    if header is None:
-        return Layout(column_names([""] * usual_width(sample)), None)
-    # The header may stop short of columns that nearly every row fills.
-    width = max(extent(sample[header]), usual_width(sample[header:]))
-    return Layout(column_names([*sample[header], *[""] * width][:width]), header)
-
-
-def grid_table(cells: Iterable[Row]) -> tuple[pd.DataFrame, Layout]:
+def grid_table(cells: Iterable[Row], file: str) -> pd.DataFrame:
     """The table in a grid whose cells can't have slipped sideways, so that every one of them is kept."""
     rows = [row for row in cells if extent(row)]
-    layout = find_layout(rows[:SAMPLE_ROWS])
-    header = [] if layout.header is None else rows[layout.header]
-    body = [row for row in rows[(layout.header or 0) :] if row != header]
-    blank = [None] * max(map(extent, (header, *body)))
-    columns = column_names([*header, *blank][: len(blank)])
-    return pd.DataFrame([[*row, *blank][: len(blank)] for row in body], columns=columns, dtype=object), layout
+    at = find_header(rows[:SAMPLE_ROWS])
+    header = [] if at is None else rows[at]
+    body = [row for row in rows[at or 0 :] if row != header]
+    width = max(map(extent, (header, *body)))
+    table = pd.DataFrame(
+        [fitted(row, width, None) for row in body], columns=column_names(header, width), dtype=object
+    )
+    table.attrs = {"notes": header_notes(at, file)}
+    return table
 
 
-def column_names(cells: Row) -> list[str]:
+def fitted(row: Row, width: int, blank: Any) -> list:
+    return [*row, *[blank] * (width - len(row))][:width]
+
+
+def header_notes(at: int | None, file: str) -> list[str]:
+    if at is None:
+        return [f"{file} has no header, so its columns are called column1, column2 and so on."]
+    return [f"Skipped {counted(at, 'row')} above the header of {file}."] if at else []
+
+
+def column_names(header: Row, width: int) -> list[str]:
     """Names that differ from each other. A column without one is called by its position."""
     found: dict[str, None] = {}
-    for position, cell in enumerate(cells, 1):
+    for position, cell in enumerate(fitted(header, width, None), 1):
         name = str(cell).strip() if is_filled(cell) else f"column{position}"
         while name in found:
             name = f"{name}.{position}"
@@ -73,35 +59,34 @@ def column_names(cells: Row) -> list[str]:
     return list(found)
 
 
-def _find_header(sample: Sequence[Row]) -> int | None:
-    top = sample[:_MOST_TITLE_ROWS]
+def find_header(sample: Sequence[Row]) -> int | None:
+    """The header's place among the first rows that are not blank, if there is one."""
+    top = range(min(len(sample), _MOST_TITLE_ROWS))
     filled = [sum(map(is_filled, row)) for row in sample]
-    is_wide = sum(count > 1 for count in filled) * 2 >= len(filled)
-    tables = [
-        index
-        for index, row in enumerate(top)
-        if filled[index] > 1 or not is_wide or (not is_filled(row[0]) and names.is_known(row[-1]))
-    ]
-    if not is_wide:
-        # One column, or rows that mostly lack their label.
-        named = [index for index in tables[:4] if any(map(names.is_known, top[index]))]
-        return named[0] if named else 0 if _is_lone_name(sample) else None
-    known = {index: _known_names(sample, index) for index in tables}
-    first = next((index for index in tables if not str(top[index][0]).startswith("# ")), None)
-    best = max(known, key=known.__getitem__, default=None)
-    if best is not None and known[best] and (known[best] > 1 or best == first or _heads(sample, best)):
-        return best
-    return first if first is not None and _heads(sample, first) else None
+    known = [_known_names(sample, at) for at in top]
+    if max(known) > 1:
+        return known.index(max(known))
+    if sum(count > 1 for count in filled) * 2 < len(filled) and filled[0] == 1:
+        return 0 if known[0] or _is_lone_name(sample) else None
+    # A title fills one cell. So does a header whose first column, of row numbers, has no name.
+    wide = [at for at in top if filled[at] > 1 or (known[at] and not is_filled(sample[at][0]))]
+    wide = [at for at in wide if not str(sample[at][0]).startswith("# ")]
+    named = [at for at in wide if known[at] and (at == wide[0] or _heads(sample, at))]
+    return next(iter(named or [at for at in wide[:1] if _heads(sample, at)]), None)
 
 
 def _below(sample: Sequence[Row], index: int) -> list[tuple[str, list[str]]]:
     """Each filled cell of a row, with the filled cells under it. A repeat of the row is left out."""
     rows = [row for row in sample[index + 1 :] if row != sample[index]]
     return [
-        (str(cell).strip(), [str(row[at]).strip() for row in rows if at < len(row) and is_filled(row[at])])
+        (_lowered(cell), [_lowered(row[at]) for row in rows if at < len(row) and is_filled(row[at])])
         for at, cell in enumerate(sample[index])
         if is_filled(cell)
     ]
+
+
+def _lowered(cell: object) -> str:
+    return str(cell).strip().casefold()
 
 
 def _known_names(sample: Sequence[Row], index: int) -> int:
@@ -127,8 +112,6 @@ def _heads(sample: Sequence[Row], index: int) -> bool:
 
 def _is_lone_name(sample: Sequence[Row]) -> bool:
     first, *others = (" ".join(str(cell) for cell in row if is_filled(cell)) for row in sample)
-    if sum(map(is_filled, sample[0])) > 1:
-        return _heads(sample, 0)
     return bool(re.fullmatch(r"\w+", first, re.ASCII)) and all(" " in text for text in others[:5])
 
 

@@ -67,7 +67,7 @@ def _explained(repository: str) -> Iterator[None]:
             "Check the spelling; for a private or gated data set, run `hf auth login`."
         ) from None
     except Exception as error:  # The Hub's client lets through the errors of whichever HTTP library it uses.
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0][:120].rstrip(".")
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0].split(". ")[0].rstrip(".")
         raise DataError(
             f"{repository!r} is no file or folder here, and it can't be fetched from the Hub ({cause}). "
             "Check the spelling and the connection, or download its files and pass their folder."

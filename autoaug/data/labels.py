@@ -1,4 +1,4 @@
-"""Turning a column into labels that keep their spelling and type, and matching other files' labels to them."""
+"""Labels that keep their spelling and type, and the matching of another file's labels to them."""
 
 import math
 import re
@@ -13,7 +13,7 @@ import pandas as pd
 
 from autoaug.data.cells import cells_of
 from autoaug.data.rows import Label, Task
-from autoaug.data.wording import counted, listed
+from autoaug.data.wording import listed
 from autoaug.errors import DataError
 
 _WHOLE = re.compile(r"(0|-?[1-9]\d{0,17})(?:[.,]0{1,2}|\.0+)?", re.ASCII)
@@ -68,7 +68,7 @@ def read_labels(table: pd.DataFrame, column: str, task: Task | None = None) -> L
 
 
 def match_labels(table: pd.DataFrame, column: str, classes: Sequence[Label]) -> list[Label | None]:
-    """Each row's label as one of `classes`, or as a number if there are none. No row depends on another.
+    """Each row's label as one of `classes`, or as a number if there are none. Chunks give the same.
 
     A row without a label gets None. So does one whose label is no class: see `unknown_labels`.
     """
@@ -77,8 +77,8 @@ def match_labels(table: pd.DataFrame, column: str, classes: Sequence[Label]) -> 
         numbers = {cell: _number(cell) for cell in set(cells) - {None}}
         if words := [cell for cell, number in numbers.items() if number is None and not _is_gap(cell)]:
             raise DataError(
-                f"Regression needs numbers, but the column {column!r} holds {listed(sorted(words, key=str))}. "
-                "Correct those labels, or pass --task classification."
+                f"Regression needs numbers, but the column {column!r} holds "
+                f"{listed(sorted(words, key=str))}. Correct those labels, or pass --task classification."
             )
         return [numbers.get(cell) for cell in cells]
     exact = {str(label): label for label in classes}
@@ -88,7 +88,7 @@ def match_labels(table: pd.DataFrame, column: str, classes: Sequence[Label]) -> 
 
 
 def unknown_labels(table: pd.DataFrame, column: str, classes: Sequence[Label]) -> Counter[Label]:
-    """The labels that are none of `classes`, with their counts. Marks for "no label", such as -1, don't count."""
+    """The count of each label that is none of `classes` and no mark for "no label", such as -1."""
     if not classes:
         return Counter()
     known = {_key(label) for label in classes}
@@ -150,32 +150,42 @@ def _number(cell: Label) -> float | None:
     return number if math.isfinite(number) else None
 
 
+def _whole(text: str) -> int | None:
+    """The value of 12, 12.0 or 1.2E+01."""
+    if found := _WHOLE.fullmatch(text):
+        return int(found[1])
+    number = _number(text) if "e+" in text.lower() else None
+    return int(number) if number is not None and number.is_integer() else None
+
+
 def _key(cell: Label) -> str:
     """The same for every way of typing one label."""
     text = " ".join(unicodedata.normalize("NFKC", str(cell)).casefold().replace("\u2212", "-").split())
-    whole = _WHOLE.fullmatch(text)
-    return whole[1] if whole else re.sub(r"(?<=\w)\.$", "", text)
+    whole = _whole(text)
+    return re.sub(r"(?<=\w)\.$", "", text) if whole is None else str(whole)
 
 
-def _typed(classes: list[Any], untyped: bool) -> list[Label]:
+def _typed(classes: list[Any], untyped: bool) -> list[Any]:
     """One type for all classes. Text from a format without types gets the type that its spelling shows."""
     if not untyped and all(isinstance(label, str) for label in classes):
         return classes
-    texts = [str(label) for label in classes]
-    if set(texts) <= {"True", "False"}:
-        return [text == "True" for text in texts]
-    wholes = [_WHOLE.fullmatch(text) for text in texts]
-    if all(wholes):
-        return [int(whole[1]) for whole in wholes if whole]
-    numbers = [number for label in classes if (number := _number(label)) is not None]
-    if len(numbers) == len(classes) and all(
-        w or str(n) == t for w, n, t in zip(wholes, numbers, texts, strict=True)
-    ):
-        return list(numbers)
+    if {str(label) for label in classes} <= {"True", "False"}:
+        return [str(label) == "True" for label in classes]
+    numbers = [_spelt_number(label) for label in classes]
+    if all(isinstance(number, int) for number in numbers):
+        return numbers
+    if None not in numbers:
+        return [_number(label) for label in classes]
     return [
-        whole[1] if whole and isinstance(label, float) else str(label)
-        for label, whole in zip(classes, wholes, strict=True)
+        str(number if isinstance(label, float) else label)
+        for label, number in zip(classes, numbers, strict=True)
     ]
+
+
+def _spelt_number(label: Label) -> int | float | None:
+    """The label as a number, unless that would lose its spelling, as with 1.10."""
+    whole, number = _whole(str(label)), _number(label)
+    return whole if whole is not None else number if str(number) == str(label) else None
 
 
 def _order(label: Label) -> tuple[bool, float, str]:
@@ -190,6 +200,6 @@ def _refuse_unclear_commas(fractional: Iterable[Label], column: str) -> None:
     two_labels = all(len(before) == len(after) and before < after for before, after in parts)
     if parts and (thousands or two_labels):
         raise DataError(
-            f"Can't tell what the comma means in {counted(len(parts), 'label')} of the column {column!r}, such as "
-            f"{','.join(parts[0])!r}. Pass --task regression if it is a decimal comma, or --task classification."
+            f"Can't tell what the comma means in labels such as {','.join(parts[0])!r} (column {column!r}). "
+            "Pass --task regression if it is a decimal comma, or --task classification."
         )

@@ -9,6 +9,10 @@ MOST_CHARACTERS = 1_000_000  # In one text.
 MOST_CLASSES = 10_000
 MOST_COLUMNS = 16_384
 
+# A stream's chunk ends at whichever comes first.
+CHUNK_ROWS = 10_000
+CHUNK_CHARACTERS = 4_000_000
+
 
 def check_size(path: Path, size: int) -> None:
     if size > MOST_BYTES:

@@ -19,6 +19,9 @@ from autoaug.data.tables import read_table
 from autoaug.data.wording import counted, listed
 from autoaug.errors import DataError
 
+_LEFT_BY_SAVING = str.maketrans({"\r": "\n", "\xa0": " ", "\0": "", "\ufeff": ""})
+_TOTALS = ("total", "totals", "grand total", "sum")
+
 
 def load_splits(source: object, options: DataOptions, seed: int) -> Splits:
     return split_dataset(load_dataset(source, options), options, seed)
@@ -39,7 +42,7 @@ def load_dataset(source: object, options: DataOptions) -> Dataset:
     assert columns.label is not None
     if options.label is None and names.folded(columns.label) not in (*names.LABEL, *names.CLASS_NAME):
         notes.append(f"Took the labels from the column {columns.label!r}. To use another, pass --label.")
-    # Rows without text, such as a row of totals, must have no say in the classes.
+    # Rows without text must have no say in the classes.
     table = _with_text(table, columns, "training", notes)
     labelling = read_labels(table, columns.label, options.task)
     notes += labelling.notes
@@ -73,24 +76,30 @@ def _with_text(table: pd.DataFrame, columns: Columns, split: str, notes: list[st
     kept = table[[name for name in (*sides, columns.label) if name is not None]]
     for name in sides:
         texts = [
-            text.strip() if text.isascii() and "\r" not in text else _normal(text)
+            text.strip() if text.isascii() and text.isprintable() else _normal(text)
             for text in texts_of(table[name])
         ]
         if (longest := max(map(len, texts), default=0)) > MOST_CHARACTERS:
             raise DataError(
-                f"A {split} text has {longest:,} characters, and the limit is {MOST_CHARACTERS:,}. Shorten it."
+                f"A {split} text has {longest:,} characters, "
+                f"and the limit is {MOST_CHARACTERS:,}. Shorten it."
             )
         kept[name] = pd.Series(texts, index=table.index, dtype=object)
     has_text = (kept[sides] != "").all(axis="columns")
     if missing := len(kept) - int(has_text.sum()):
         notes.append(f"Dropped {counted(missing, f'{split} row')} with no text.")
+    if len(kept) > 1 and kept[columns.text].iloc[-1].casefold() in _TOTALS:
+        *others, last = texts_of(kept[columns.label])
+        if last[-1:].isdigit() and last not in others:
+            notes.append(f"Dropped the last {split} row, which holds a total.")
+            has_text.iloc[-1] = False
     return kept[has_text]
 
 
 def _normal(text: str) -> str:
     # Encoding replaces half an emoji, which JSON can hold and a tokenizer can't.
     whole = text.encode(errors="replace").decode()
-    return unicodedata.normalize("NFC", whole).replace("\r\n", "\n").replace("\r", "\n").strip()
+    return unicodedata.normalize("NFC", whole).replace("\r\n", "\n").translate(_LEFT_BY_SAVING).strip()
 
 
 def _labelled(
@@ -126,7 +135,7 @@ def _check_labels(train: Rows, labelling: Labelling, column: str) -> list[str]:
     lone = [label for label in labelling.classes if sizes[label] == 1]
     if len(lone) >= 0.9 * len(train):
         raise DataError(
-            f"{'All' if len(lone) == len(train) else 'Nearly all'} values in the column {column!r} are different "
+            f"{len(lone):,} of the {len(train):,} values in the column {column!r} are different "
             f"({listed(lone, 3)}), so they are not classes. {fix}."
         )
     if len(sizes) > MOST_CLASSES:

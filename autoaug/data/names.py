@@ -4,12 +4,16 @@ import re
 import unicodedata
 
 TEXT = frozenset(
-    "text texts sentence body message content review comment question query utterance tweet description "
-    "document feedback sms input prompt premise texte texto testo tekst".split()
+    """
+    text texts sentence body message content review comment question query utterance tweet
+    description document feedback sms input prompt premise texte texto testo tekst
+    """.split()  # noqa: SIM905
 )
 LABEL = frozenset(
-    "label labels class category target intent sentiment topic polarity emotion tag y gold_label "
-    "klasse kategorie categorie categoria etiquette etiqueta".split()
+    """
+    label labels class category target intent sentiment topic polarity emotion tag y gold_label
+    klasse kategorie categorie categoria etiquette etiqueta
+    """.split()  # noqa: SIM905
 )
 CLASS_NAME = ("label_text", "label_name")  # The words for a numeric `label`.
 PAIRS = (

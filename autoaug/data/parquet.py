@@ -10,8 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from autoaug.data.cells import as_text, cells_of
-from autoaug.data.delimited import CHUNK_CHARACTERS, CHUNK_ROWS
-from autoaug.data.limits import check_size
+from autoaug.data.limits import CHUNK_CHARACTERS, CHUNK_ROWS, check_size
 from autoaug.errors import DataError
 
 

@@ -9,8 +9,7 @@ import pandas as pd
 
 from autoaug.data import grid
 from autoaug.data.decoding import find_encoding, open_text
-from autoaug.data.delimited import CHUNK_CHARACTERS, CHUNK_ROWS
-from autoaug.data.limits import check_size
+from autoaug.data.limits import CHUNK_CHARACTERS, CHUNK_ROWS, check_size
 from autoaug.errors import DataError
 
 _EXAMPLE = '{"text": "...", "label": "..."}'
@@ -26,7 +25,7 @@ def read_json(path: Path, encoding: str | None) -> Iterator[pd.DataFrame]:
         with open_text(path, encoding) as file:
             tables = iter([_document_table(_parse(file.read(), path), path)])
     for table in tables:
-        table.attrs = {"notes": notes}
+        table.attrs["notes"] = notes + table.attrs.get("notes", [])
         yield table
 
 
@@ -109,7 +108,7 @@ def _document_table(content: Any, path: Path) -> pd.DataFrame:
     if isinstance(content, list) and _are(content, str):
         return _table({"text": content})
     if isinstance(content, list) and _are(content, list) and any(map(grid.extent, content)):
-        return grid.grid_table(content)[0]
+        return grid.grid_table(content, path.name)
     raise DataError(
         f"{path} does not hold one list of rows. Save it as [{_EXAMPLE}, ...], one file to a split."
     )

@@ -30,7 +30,7 @@ def members(rows: Iterable[int], strata: Sequence[int]) -> dict[int, list[int]]:
 
 
 def apportion(total: int, weights: Mapping[int, float], least: int = 0) -> dict[int, int]:
-    """Whole shares of `total`, in proportion to `weights` and each at least `least` (Sainte-Laguë's method)."""
+    """Whole shares of `total` by weight, each at least `least` (Sainte-Laguë's method)."""
     shares = dict.fromkeys(weights, least)
     queue = [((least + 0.5) / weight, stratum) for stratum, weight in weights.items() if weight]
     heapq.heapify(queue)

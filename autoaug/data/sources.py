@@ -14,7 +14,7 @@ import pandas as pd
 from autoaug.data.catalog import BUILT_IN, Tables
 from autoaug.data.folders import SPLITS, split_files
 from autoaug.data.records import records_table
-from autoaug.data.tables import SUFFIXES, read_table
+from autoaug.data.tables import SUFFIXES, local_path, read_table
 from autoaug.errors import DataError, offer
 
 _HUB_ID = re.compile(
@@ -47,15 +47,9 @@ def open_source(source: object, encoding: str | None) -> Source:
 
 def _open_named(source: str | os.PathLike, encoding: str | None) -> Source:
     given = os.fspath(source)
-    path = Path(os.path.expanduser(given))  # noqa: PTH111  Path's own raises on an unknown user.
-    if (
-        not given.strip()
-        or len(given) > 4096
-        or any(len(part.encode(errors="replace")) > 255 for part in path.parts)
-    ):
-        raise DataError(
-            f"{given[:60]!r} is not the name of a data set. Pass a built-in name, a path or a Hub id."
-        )
+    if not given.strip():
+        raise DataError("The data set's name is empty. Pass a built-in name, a path or a Hub id.")
+    path = local_path(given)
     if path.is_dir():
         found = (file for depth in ("*", "*/*") for file in path.glob(depth) if file.is_file())
         splits = split_files((file.relative_to(path).as_posix() for file in found), f"The folder {path}")

@@ -101,9 +101,7 @@ class _Pool:
         stay = {self.keys[found[0]] for found in members(rows, self.strata).values()}
         spare = members(self.distinct(self.without(rows, stay)), self.strata)
         if count > (most := sum(map(len, spare.values()))):
-            raise DataError(
-                f"Can't set aside {count:,} validation rows: there are {most:,} to spare. Ask for fewer."
-            )
+            raise DataError(f"Can't set aside {count:,} validation rows. Ask for at most {most:,}.")
         return _proportional(spare, count, _generator(self.seed, "validation"))
 
     def leftover(self, rows: list[int], available: list[int]) -> list[int]:
@@ -125,11 +123,7 @@ class _Pool:
             left_out = len(self.dataset.train) - len(rows)
             raise DataError(
                 f"--n {options.n} is more than the {len(rows):,} training rows"
-                + (
-                    f" that remain without {left_out:,} that the test or validation set holds"
-                    if left_out
-                    else ""
-                )
+                + (f" ({left_out:,} more are in the test or validation set)" if left_out else "")
                 + ". Lower it, or leave it out to use them all."
             )
         if options.n and options.n < len(classes):
@@ -166,7 +160,7 @@ def _imbalanced(sizes: dict[int, int], ratio: float, options: DataOptions) -> di
         )
     if whole(head / ratio) < 1:
         raise DataError(
-            f"--imbalance {ratio:g} leaves no row for the smallest class, as the largest has {whole(head):,}. "
+            f"--imbalance {ratio:g} leaves the smallest class no row, as the largest has {whole(head):,}. "
             "Lower it, or use more rows."
         )
     if options.n:

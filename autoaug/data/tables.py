@@ -50,13 +50,24 @@ def read_chunks(path: str | os.PathLike, encoding: str | None = None) -> Iterato
 
 
 def _existing(path: str | os.PathLike) -> Path:
-    file = Path(os.path.expanduser(path))  # noqa: PTH111  Path's own raises on an unknown user.
-    if os.path.isfile(file):  # noqa: PTH113  Path's own raises on a name that is too long.
+    file = local_path(path)
+    if file.is_file():
         return file
-    if os.path.isdir(file):  # noqa: PTH112
-        raise DataError(f"{file} is a folder. Name a file in it.")
+    if file.exists():
+        raise DataError(f"{file} is a folder or a pipe. Name a file.")
     nearby = sorted(found.name for found in file.parent.glob("*") if found.suffix.lower() in SUFFIXES)
     raise DataError(f"There is no file {file}. {offer(file.name, nearby) if nearby else 'Check the path.'}")
+
+
+def local_path(given: str | os.PathLike) -> Path:
+    """The path with ~ spelt out, or a message where the system would not even look for it."""
+    try:
+        path = Path(given).expanduser()
+        path.exists()
+    except (OSError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or "no such home folder"
+        raise DataError(f"Can't use {os.fspath(given)[:80]!r} as a path: {cause}.") from None
+    return path
 
 
 def _read(path: Path, encoding: str | None, whole: bool) -> Iterator[pd.DataFrame]:

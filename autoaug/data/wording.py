@@ -16,7 +16,7 @@ def label_use(counts: Mapping[str, int], folds: int) -> str:
     """How many labels serve each purpose, from `Splits.label_counts`."""
     uses = [f"{counted(counts['train'], 'label')} to train"]
     uses.append(f"the same in {folds} folds to choose" if folds else f"{counts['validation']:,} to choose")
-    if counts["held_back"]:
+    if counts.get("held_back"):
         uses.append(f"{counts['held_back']:,} held back to measure the gain")
     if counts["test"]:
         uses.append(f"{counts['test']:,} to test")

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 import openpyxl
@@ -37,15 +38,15 @@ def read_workbook(path: Path) -> Iterator[pd.DataFrame]:
             if not filled:
                 raise DataError(f"{path} is empty. Export it again.")
             chosen = max(filled, key=lambda sheet: _likeness_to_data(samples[sheet]))
-            table, layout = grid.grid_table(_rows(chosen))
+            table = grid.grid_table(_rows(chosen), path.name)
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
         raise DataError(
             f"{path} is not a readable .xlsx workbook ({error}). Save it again without a password, or as CSV."
         ) from None
-    notes = layout.notes(path.name)
     if len(filled) > 1:
-        notes.append(f"Read only the sheet {chosen.title!r} of the {len(filled)} in {path.name}.")
-    table.attrs = {"notes": notes}
+        table.attrs["notes"].append(
+            f"Read only the sheet {chosen.title!r} of the {len(filled)} in {path.name}."
+        )
     yield table
 
 
@@ -61,7 +62,7 @@ def _rows(sheet: Any) -> Iterator[list]:
 
 def _likeness_to_data(sample: list[list]) -> tuple[int, bool, int]:
     known = max(sum(map(names.is_known, row)) for row in sample)
-    return min(known, 2), grid.usual_width(sample) > 1, len(sample)
+    return min(known, 2), mode(map(len, sample)) > 1, len(sample)
 
 
 def write_workbook(path: Path, rows: Iterable[Iterable[Any]]) -> None:

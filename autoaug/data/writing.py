@@ -11,6 +11,7 @@ import pandas as pd
 
 from autoaug import storage
 from autoaug.data.cells import as_json, as_text, cells_of
+from autoaug.data.tables import local_path
 from autoaug.errors import DataError
 
 SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
@@ -22,7 +23,7 @@ def write_chunks(path: str | os.PathLike, chunks: Iterable[pd.DataFrame]) -> int
 
     The file appears whole or not at all. A format that has no lists gets them as JSON text.
     """
-    target = Path(path).expanduser()
+    target = local_path(path)
     suffix = target.suffix.lower()
     if suffix not in SUFFIXES:
         raise DataError(f"Can't write {target.name}. End the name with one of {', '.join(SUFFIXES)}.")
