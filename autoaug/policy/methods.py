@@ -1,8 +1,8 @@
 """The kinds of policy. A field has the same name here, in a search space and in the stored JSON."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from autoaug.schema import Fraction, Frozen
 
@@ -91,19 +91,36 @@ class Perturbation(Frozen):
     loss: Literal["task", "consistency"] = "task"
     after: TextOperation | None = None  # An edit of the text that comes first.
 
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.operation == "cutoff" and self.magnitude > 1:
+            raise ValueError("cutoff's magnitude is a share of the tokens, so it can't be above 1")
+        if self.operation == "mixup" and self.loss == "consistency":
+            raise ValueError("mixup changes a row's target, so its loss must be task")
+        return self
+
 
 DndOperation = Literal["cutoff", "adversarial", "noise", "eda", "masked_lm", "back_translation"]
+ON_WORDS = frozenset({"eda", "masked_lm", "back_translation"})
 
 
 class Stage(Frozen):
     probabilities: dict[DndOperation, Fraction]
     magnitudes: dict[DndOperation, PositiveFloat]
-    gate: Fraction
+    gate: Fraction  # The chance that a row gets the operation that was drawn for its batch.
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not any(self.probabilities.values()):
+            raise ValueError("a stage needs an operation whose probability is above 0")
+        if missing := sorted(self.probabilities.keys() - ON_WORDS - self.magnitudes.keys()):
+            raise ValueError(f"{missing[0]} needs a magnitude")
+        return self
 
 
 class Snapshot(Frozen):
     progress: Fraction  # The share of training that was done.
-    sub_policies: tuple[tuple[Stage, ...], ...]
+    sub_policies: tuple[Annotated[tuple[Stage, ...], Field(min_length=1)], ...] = Field(min_length=1)
 
 
 class Dnd(Frozen):
@@ -120,6 +137,19 @@ class Dnd(Frozen):
     reweight: bool = True
     word_magnitude: Fraction = 0.15  # Of EDA and masked-language-model replacement, which is not learned.
     trajectory: tuple[Snapshot, ...] = ()  # What was learned; the last entry is the final policy.
+
+    @model_validator(mode="after")
+    def _check_trajectory(self) -> Self:
+        progress = [snapshot.progress for snapshot in self.trajectory]
+        if progress != sorted(progress):
+            raise ValueError("the trajectory must be in order of progress")
+        for first, *later in (stages for snapshot in self.trajectory for stages in snapshot.sub_policies):
+            later_names = {name for stage in later for name in stage.probabilities}
+            if unknown := sorted(later_names.union(first.probabilities).difference(self.pool)):
+                raise ValueError(f"the trajectory uses {unknown[0]}, so the pool must hold it")
+            if misplaced := sorted(later_names & ON_WORDS):
+                raise ValueError(f"{misplaced[0]} edits words, so it must be in a first stage")
+        return self
 
 
 Method = Annotated[
@@ -143,7 +173,7 @@ def text_operations(method: Method) -> frozenset[str]:
         case Perturbation(after=str(operation)):
             return frozenset({operation})
         case Dnd():
-            return frozenset({"eda", "masked_lm", "back_translation"}.intersection(method.pool))
+            return ON_WORDS.intersection(method.pool)
     return frozenset()
 
 

@@ -1,0 +1,2 @@
+description: No augmentation
+method: {kind: none}
