@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import Any
 
+from autoaug.errors import ConfigError
 from autoaug.search.borrowing import environment, handling
 from autoaug.search.head import local_head
 from autoaug.search.sizing import size_slots
@@ -80,6 +81,8 @@ def open_cluster(address: str | None = None, dashboard: bool = True) -> Iterator
         address = os.environ.get("RAY_ADDRESS")
     with _TURN, handling(signal.default_int_handler, signal.SIGTERM), ExitStack() as stack:
         if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+            if sys.modules["ray"].util.client.ray.is_connected():
+                raise ConfigError("A search can't run through Ray Client (ray://). Use `ray job submit`.")
             yield Cluster(stack, None, is_local=False)
         elif address is None:
             yield Cluster(stack, stack.enter_context(local_head(dashboard)), is_local=True)

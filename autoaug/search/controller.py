@@ -2,18 +2,9 @@
 
 from typing import Any
 
-import ray
 from ray.exceptions import RayActorError, RayTaskError
 from ray.tune.execution.tune_controller import TuneController
 from ray.tune.experiment import Trial
-
-
-class WorkerLostError(RayActorError):
-    """Any of Ray's reasons for a worker's end, as the one kind that Tune recovers from."""
-
-    def __init__(self, reason: Exception) -> None:
-        super().__init__(error_msg=str(reason))
-        self.reason = reason
 
 
 class Controller(TuneController):
@@ -24,10 +15,11 @@ class Controller(TuneController):
         def survive(tracked_actor_task: Any, exception: Exception) -> None:
             # Tune would abort the whole search when Ray's memory monitor kills a worker.
             if not isinstance(exception, RayActorError | RayTaskError):
-                exception = WorkerLostError(exception)
+                exception = RayActorError(error_msg=str(exception))
             task_failed(tracked_actor_task, exception)
 
         self._actor_manager._actor_task_failed = survive  # type: ignore[method-assign]
+        self._scheduler_alg.choose_trial_to_run = lambda _: self._oldest_without_a_worker()  # type: ignore
 
     def add_trial(self, trial: Trial) -> None:
         super().add_trial(trial)
@@ -35,13 +27,11 @@ class Controller(TuneController):
             # Tune would keep only one idle worker, and a new one must import torch again.
             self._actor_cache.increase_max(trial.placement_group_factory, by=self._max_pending_trials)
 
-    def _maybe_add_actors(self) -> None:
-        # Tune gives a free worker to the oldest waiting trial, and cancels the worker that was starting for
-        # that one. Among quick trials, no further worker would ever finish starting.
-        self._scheduler_alg.choose_trial_to_run = lambda _: self._oldest_without_a_worker()  # type: ignore
-        super()._maybe_add_actors()
-
     def _oldest_without_a_worker(self) -> Trial | None:
+        """Tune gives a free worker to the oldest waiting trial, and cancels one that is starting for it.
+
+        Among quick trials, no further worker would then ever finish starting.
+        """
         waiting = (
             trial
             for trial in self._pending_trials
@@ -57,5 +47,4 @@ class Controller(TuneController):
 
     def _cleanup_trials(self) -> None:
         """Kill the workers, where Tune would wait a quarter of a minute for busy ones."""
-        if ray.is_initialized():
-            self._actor_manager.cleanup()
+        self._actor_manager.cleanup()

@@ -138,9 +138,9 @@ class Dispatcher(Callback):
         """The worker was gone before it had the work, as idle ones are when their node dies."""
         self._failed_starts += 1
         if self._failed_starts > self._slots.count + 2:
-            cause = (trial.get_error() or "").strip().rpartition("\n")[2]
+            cause = str(trial.get_error()).strip().rpartition("\n")[2]
             raise RunError(
-                f"Ray's workers can't start: {cause} Every node needs free memory and this version of autoaug."
+                f"Ray's workers can't start: {cause} Each node needs free memory and the same autoaug."
             )
         self._retries.append(attempt)
 

@@ -103,8 +103,9 @@ def _start_node(folder: str, dashboard: bool) -> str:
             session_name=f"session_{os.getpid()}",
             include_dashboard=dashboard,
             dashboard_agent_listen_port=0,
-            no_monitor=True,  # The autoscaler.
-            include_log_monitor=False,  # It only echoes workers' output to the terminal.
+            # Nothing is scaled, and workers' output is not echoed.
+            no_monitor=True,
+            include_log_monitor=False,  # type: ignore[arg-type]
         )
         return str(Node(parameters, head=True, shutdown_at_exit=False).gcs_address)
 

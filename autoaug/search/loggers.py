@@ -2,11 +2,14 @@
 
 import importlib.util
 import os
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
 from autoaug.errors import ConfigError, offer
+from autoaug.search.borrowing import environment
 
 _PACKAGES = {"tensorboard": "tensorboardX", "mlflow": "mlflow"}
 
@@ -20,15 +23,22 @@ def check_loggers(names: Sequence[str]) -> None:
             raise ConfigError(f"The {name} logger needs a package: pip install {_PACKAGES[name]}")
 
 
-def logger_callbacks(names: Sequence[str], folder: Path) -> list[Any]:
-    check_loggers(names)
-    makers = {"tensorboard": _tensorboard, "mlflow": _mlflow}
-    return [makers[name](folder.absolute()) for name in dict.fromkeys(names)]
+def open_logger(name: str, folder: Path) -> AbstractContextManager[Any]:
+    check_loggers([name])
+    return (_tensorboard if name == "tensorboard" else _mlflow)(folder.absolute())
 
 
-def _tensorboard(folder: Path) -> Any:
+@contextmanager
+def _tensorboard(folder: Path) -> Iterator[Any]:
     from ray.tune.logger import TBXLoggerCallback
-    from tensorboardX import SummaryWriter
+
+    # tensorboardX imports torch if it can, for a type annotation: seconds, and hundreds of megabytes.
+    torch = sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
+    try:
+        from tensorboardX import SummaryWriter
+    finally:
+        if torch is None:
+            del sys.modules["torch"]
 
     class InRunFolder(TBXLoggerCallback):
         def log_trial_start(self, trial: Any) -> None:
@@ -37,16 +47,36 @@ def _tensorboard(folder: Path) -> Any:
             self._summary_writer_cls = lambda _, **options: SummaryWriter(place, **options)
             super().log_trial_start(trial)
 
-    return InRunFolder()
+        def on_experiment_end(self, trials: list[Any], **info: Any) -> None:
+            for trial in list(self._trial_writer):
+                self.log_trial_end(trial)
+
+    yield InRunFolder()
 
 
-def _mlflow(folder: Path) -> Any:
-    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
-    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
-    from ray.air.integrations.mlflow import MLflowLoggerCallback
+@contextmanager
+def _mlflow(folder: Path) -> Iterator[Any]:
+    with environment(MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_LOGGING_LEVEL="WARNING"):
+        import mlflow
+        from ray.air.integrations.mlflow import MLflowLoggerCallback
 
-    folder.mkdir(parents=True, exist_ok=True)
-    return MLflowLoggerCallback(
-        tracking_uri=os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{folder / 'mlflow.db'}",
-        experiment_name=os.environ.get("MLFLOW_EXPERIMENT_NAME") or "autoaug",
-    )
+        class WithTrueStatus(MLflowLoggerCallback):
+            def log_trial_end(self, trial: Any, failed: bool = False) -> None:
+                # To Tune, a trial that raised has completed: that is what keeps its worker alive.
+                if trial in self._trial_runs:
+                    super().log_trial_end(trial, failed or "failed" in trial.last_result)
+
+            def on_experiment_end(self, trials: list[Any], **info: Any) -> None:
+                for trial, run in self._trial_runs.items():
+                    if not trial.is_finished():
+                        self.mlflow_util.end_run(run_id=run, status="KILLED")
+
+        chosen = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            yield WithTrueStatus(
+                tracking_uri=chosen or f"sqlite:///{folder / 'mlflow.db'}",
+                experiment_name=os.environ.get("MLFLOW_EXPERIMENT_NAME", "autoaug"),
+            )
+        finally:
+            mlflow.set_tracking_uri(chosen)  # type: ignore[arg-type]

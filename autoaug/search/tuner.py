@@ -10,7 +10,7 @@ from typing import Any
 from unittest.mock import patch
 
 from autoaug.search.borrowing import deferred_interrupt, environment
-from autoaug.search.loggers import logger_callbacks
+from autoaug.search.loggers import open_logger
 from autoaug.search.work import Schedule, Slots
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
@@ -34,10 +34,11 @@ def execute(schedule: Schedule, slots: Slots, loggers: Sequence[str] = (), log_f
         from autoaug.search.worker import Worker
 
         name = f"autoaug-{uuid.uuid4().hex[:8]}"
-        scratch = Path(ray._private.worker._global_node.get_session_dir_path(), "artifacts")
+        scratch = Path(ray._private.worker.global_worker.node.get_session_dir_path(), "artifacts")
         stack.callback(_remove_files, scratch, name)
         dispatcher = Dispatcher(schedule, slots, check_interrupt)
         stack.callback(dispatcher.store.clear)
+        callbacks = [stack.enter_context(open_logger(logger, log_folder)) for logger in set(loggers)]
 
         def start_controller(**settings: Any) -> Controller:
             controller = Controller(**settings)
@@ -62,7 +63,7 @@ def execute(schedule: Schedule, slots: Slots, loggers: Sequence[str] = (), log_f
             run_config=tune.RunConfig(
                 name=name,
                 storage_path=str(scratch / "storage"),
-                callbacks=[dispatcher, *logger_callbacks(loggers, log_folder)],
+                callbacks=[dispatcher, *callbacks],
                 checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
                 verbose=0,
             ),

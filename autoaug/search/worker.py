@@ -1,8 +1,10 @@
 """The actor that runs one trial after another."""
 
+import sys
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from typing import Any
 
 import ray
@@ -37,16 +39,17 @@ class Worker(tune.Trainable):
         self, title: str, function: Callable[[Any, Any], dict[str, Any]], shared: list[Any], spec: Any
     ) -> dict[str, Any]:
         """`shared` is a reference, in a list so that Ray doesn't fetch it for every call."""
-        print(f"{title}: started", flush=True)
+        print(f"{title}: started", file=sys.stderr)
         began = time.monotonic()
-        self._report = {}
+        self._report = {"failed": 1}
         try:
-            result = function(self._fetch(shared[0]), spec)
+            with redirect_stdout(sys.stderr):  # One log, and the one that the dashboard opens.
+                result = function(self._fetch(shared[0]), spec)
         except (Exception, SystemExit) as error:
             traceback.print_exc()
             cause = _cause(error)
         else:
-            print(f"{title}: score {result['score']}", flush=True)
+            print(f"{title}: score {result['score']}", file=sys.stderr)
             self._report = {
                 name: value for name, value in result.items() if isinstance(value, int | float)
             } | {"time_this_iter_s": time.monotonic() - began}
