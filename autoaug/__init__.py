@@ -11,7 +11,17 @@ __version__ = "0.1.0"
 _HOMES = {
     "AutoaugError": "autoaug.errors",
     "Policy": "autoaug.policy.policy",
+    "describe_data": "autoaug.api.data",
+    "diff_policies": "autoaug.api.policies",
+    "evaluate_policy": "autoaug.api.searching",
+    "export_policy": "autoaug.api.policies",
+    "import_policy": "autoaug.api.policies",
+    "list_policies": "autoaug.api.policies",
     "load_policy": "autoaug.api.policies",
+    "promote_policy": "autoaug.api.policies",
+    "resume_run": "autoaug.api.searching",
+    "run_search": "autoaug.api.searching",
+    "show_policy": "autoaug.api.policies",
 }
 __all__ = list(_HOMES)
 

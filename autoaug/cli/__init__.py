@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from autoaug.cli import data, policy, searching
 from autoaug.cli.output import complain
 from autoaug.errors import AutoaugError
 
@@ -14,6 +15,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in (searching.search, searching.resume, searching.evaluate, data.data):
+    app.command()(command)
+app.add_typer(policy.app, name="policy")
 
 
 def main() -> None:

@@ -1,8 +1,8 @@
 """Options that several commands share."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 Reference = Annotated[
     str, Argument(metavar="REF", help="name, name@3, name@alias, a JSON file, or builtin:eda.")
@@ -20,3 +20,35 @@ TaskOption = Annotated[
 ]
 Validation = Annotated[str | None, Option(metavar="FILE", help="Rows that choose among trials.")]
 Test = Annotated[str | None, Option(metavar="FILE", help="Rows that choose nothing and measure the gain.")]
+Dataset = Annotated[
+    str,
+    Option("--dataset", metavar="DATASET", help="A built-in name, a file, a folder of splits, or a Hub id."),
+]
+N = Annotated[int | None, Option("--n", metavar="N", help="Train on a stratified subset of N rows.")]
+Shots = Annotated[int | None, Option(metavar="K", help="Train on K rows of each class.")]
+Imbalance = Annotated[
+    float | None, Option(metavar="RATIO", help="Make the largest class RATIO times the smallest.")
+]
+Folds = Annotated[int | None, Option(metavar="K", help="Cross-validate in K folds, and use no other labels.")]
+Seed = Annotated[int | None, Option(metavar="S", help="Decides the subset, the trials and the training.")]
+Model = Annotated[
+    str | None, Option(metavar="M", help="A Hugging Face encoder or its folder. Default: all-MiniLM-L6-v2.")
+]
+OwnModel = Annotated[
+    str | None, Option("--model", metavar="M", help="Default: the one that the policy was found with.")
+]
+RecipeOption = Annotated[
+    str | None, Option(metavar="NAME|FILE", help="Train this way, such as `trainer` for a stock Trainer run.")
+]
+MaxLength = Annotated[int | None, Option(metavar="TOKENS", help="Cut longer texts. Default: 128.")]
+DndMode = Annotated[
+    str | None, Option(metavar="learn|frozen|replay", help="How a DND policy is applied. Default: learn.")
+]
+Protect = Annotated[list[str] | None, Option(metavar="PHRASE", help="Never edit this phrase. Repeatable.")]
+Synonyms = Annotated[str | None, Option(metavar="FILE", help="Your own synonyms, in place of WordNet's.")]
+Run = Annotated[str, Argument(metavar="RUN", help="A run's id, its folder, or `latest`.")]
+
+
+def given(context: Context) -> dict[str, Any]:
+    """The command's options under their own names, which the Python interface shares."""
+    return {name: value for name, value in context.params.items() if name != "as_json"}

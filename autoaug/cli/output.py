@@ -1,24 +1,13 @@
 """Printing: results go to stdout, everything else to stderr, and users' text stays text."""
 
 import json
-import re
-import sys
 from collections.abc import Iterable, Sequence
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-def plain(text: object) -> str:
-    """Spell out the characters that a terminal would obey."""
-    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", str(text))
+from autoaug.terminal import note, plain
 
 
 def say(text: str = "") -> None:
     print(plain(text))
-
-
-def note(text: str) -> None:
-    print(plain(text), file=sys.stderr)
 
 
 def complain(text: str) -> None:

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from autoaug.errors import RunError, offer
 from autoaug.runs.plan import RUN_SCHEMA_VERSION, Plan
-from autoaug.runs.summary import Details, Progress, State, Summary, TrialCounts
+from autoaug.runs.summary import STANDARD_ARMS, Arm, Details, Progress, State, Summary, TrialCounts
 from autoaug.runs.trials import Trial
 from autoaug.schema import problems
 from autoaug.storage import home, write_atomically
@@ -135,6 +135,7 @@ class RunFolder:
             metric=plan.metric,
             labels=plan.labels,
             folds=plan.folds,
+            arms=dict.fromkeys(STANDARD_ARMS if plan.name else (), Arm()),
             trials=TrialCounts(finished=failed.count(False), failed=failed.count(True)),
             seconds=max((trial.elapsed for trial in trials), default=0.0),
         )

@@ -16,6 +16,14 @@ CONTROL = "no-augmentation"
 EQUAL_STEPS = "no-augmentation-equal-steps"
 RUNNER_UP = "best-text-policy"  # Listed only where no augmentation beat it.
 WINNER_OF: dict[Family, str] = {"text": "searched", "dnd": "dnd", "perturbation": "perturbation"}
+STANDARD_ARMS = ("searched", CONTROL, "eda", "dnd")  # A search lists them all, with no scores if not run.
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h {minutes % 60:02d}m"
+    return f"{minutes}m {rest:02d}s" if minutes else f"{rest}s"
 
 
 class Arm(Frozen):
@@ -45,6 +53,15 @@ class Progress(Frozen):
     dashboard: str | None = None
     stopped_by: str | None = None
 
+    def line(self, metric: str, age: float = 0.0) -> str:
+        """`age` is the seconds since this was written."""
+        parts = [f"{self.done}/{self.total} {self.stage}"]
+        if self.best_score is not None:
+            parts.append(f"best {metric} {self.best_score:.3f}")
+        if self.seconds_left is not None:
+            parts.append(f"{duration(max(0.0, self.seconds_left - age))} left")
+        return ", ".join(parts)
+
 
 class Summary(Frozen):
     run: str
@@ -59,7 +76,7 @@ class Summary(Frozen):
     seconds: float
     policy: str | None = None
     published: dict[str, str] = {}  # Each arm's reference, such as {"searched": "trec-100@2"}.
-    registry: str | None = None  # Where it is not the default one.
+    loading_lines: tuple[str, ...] = ()  # Python that loads and applies `policy`.
     arms: dict[str, Arm] = {}
     winner: str | None = None  # What `searched` is: "no-augmentation", "eda" or a trial's key.
     gain: Gain | None = None

@@ -17,6 +17,7 @@ class Owed:
     key: str
     stage: Stage
     family: Family = "text"
+    number: int = 0
     make: Callable[[], TrialSpec] | None = None  # None while it waits for other trials.
 
 
@@ -39,6 +40,8 @@ class Planner:
         if not self._plan.confirms:
             return controls + searching
         confirming = self._unlogged(self._confirmations(tuned, searched=tuned and not searching))
+        # Seed by seed, so that a time budget can drop the last seed of every arm.
+        confirming.sort(key=lambda owed: owed.number)
         last = self._unlogged(self._equal_steps(tuned and not searching and not confirming))
         return controls + searching + confirming + last
 
@@ -60,7 +63,7 @@ class Planner:
             waits = number - oldest.setdefault(space.name, number) >= self._lag
             ready = tuned and not (waits and uses_history(plan.options.searcher, space))
             make = partial(self._sample, number) if ready else None
-            yield Owed(policy_key(number), "policy", families[space.name], make)
+            yield Owed(policy_key(number), "policy", families[space.name], number, make)
 
     def _sample(self, number: int) -> TrialSpec:
         plan = self._plan
@@ -125,7 +128,7 @@ class Planner:
     def _ready(key: str, stage: Stage, contender: Contender, seed: int, number: int) -> Owed:
         fields = {"contender": contender.name, "method": contender.method, "recipe": contender.recipe}
         make = partial(TrialSpec, key=key, stage=stage, number=number, seed=seed, **fields)
-        return Owed(key, stage, family(contender.method), make)
+        return Owed(key, stage, family(contender.method), number, make)
 
 
 def policy_key(number: int) -> str:

@@ -1,0 +1,133 @@
+"""`search`, `resume` and `evaluate`."""
+
+from functools import partial
+from typing import Annotated
+
+from typer import Context, Option
+
+from autoaug.cli import options as shared
+from autoaug.cli.summary import say_summary
+from autoaug.errors import ConfigError
+
+Address = Annotated[str | None, Option(metavar="RAY", help="Join this Ray cluster in place of starting one.")]
+KeepDashboard = Annotated[bool, Option("--keep-dashboard", help="Keep Ray's dashboard up until Ctrl-C.")]
+Metric = Annotated[
+    str | None,
+    Option(
+        metavar="M",
+        help="accuracy, macro-f1, balanced-accuracy, geometric-mean, matthews, pearson or spearman. "
+        "Default: one that fits the labels.",
+    ),
+]
+Seeds = Annotated[int | None, Option(metavar="K", help="Fresh seeds for each arm. Default: 3.")]
+Cpus = Annotated[int | None, Option(metavar="K", help="Default: 1, or more where memory is short.")]
+Gpus = Annotated[float | None, Option(metavar="SHARE", help="Such as 0.25. Default: sized to the model.")]
+
+
+def search(
+    context: Context,
+    dataset: shared.Dataset,
+    n: shared.N = None,
+    model: shared.Model = None,
+    space: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="A shipped search space, or yours.")
+    ] = None,
+    trial_type: Annotated[str | None, Option(metavar="soft-eda|dnd", help="Default: both.")] = None,
+    searcher: Annotated[str | None, Option(metavar="optuna|hyperopt|random", help="Default: optuna.")] = None,
+    trials: Annotated[
+        int | None, Option(metavar="K", help="Policy trials of all types. Default: 22.")
+    ] = None,
+    time_budget: Annotated[str | None, Option(metavar="10m", help="A limit on the whole search.")] = None,
+    metric: Metric = None,
+    seed: shared.Seed = None,
+    name: Annotated[str | None, Option(help="The policy's name. Default: <dataset>-<n>.")] = None,
+    text: shared.Text = None,
+    text_pair: shared.TextPair = None,
+    label: shared.LabelColumn = None,
+    validation: shared.Validation = None,
+    test: shared.Test = None,
+    folds: shared.Folds = None,
+    shots: shared.Shots = None,
+    imbalance: shared.Imbalance = None,
+    task: shared.TaskOption = None,
+    encoding: shared.Encoding = None,
+    protect: shared.Protect = None,
+    describe: Annotated[
+        list[str] | None, Option(metavar="LABEL=TEXT", help="Words for an opaque label. Repeatable.")
+    ] = None,
+    synonyms: shared.Synonyms = None,
+    recipe: shared.RecipeOption = None,
+    max_length: shared.MaxLength = None,
+    confirmation_seeds: Seeds = None,
+    address: Address = None,
+    cpus_per_trial: Cpus = None,
+    gpus_per_trial: Gpus = None,
+    log_to: Annotated[
+        list[str] | None, Option(metavar="tensorboard|mlflow", help="Log trials there too. Repeatable.")
+    ] = None,
+    keep_dashboard: KeepDashboard = False,
+    registry: shared.RegistryOption = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Search for a policy, compare it with a tuned control, and publish the winner."""
+    options = shared.given(context) | {"describe": _descriptions(describe or [])}
+    from autoaug.api.searching import run_search
+
+    run_search(**options, on_finish=partial(say_summary, as_json=as_json))
+
+
+def resume(
+    run: shared.Run,
+    trials: Annotated[
+        int | None, Option(metavar="K", help="Extend to this many policy trials in all.")
+    ] = None,
+    address: Address = None,
+    keep_dashboard: KeepDashboard = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Go on with a run that stopped, or extend a finished one."""
+    from autoaug.api.searching import resume_run
+
+    on_finish = partial(say_summary, as_json=as_json)
+    resume_run(run, trials=trials, address=address, keep_dashboard=keep_dashboard, on_finish=on_finish)
+
+
+def evaluate(
+    context: Context,
+    reference: shared.Reference,
+    dataset: shared.Dataset,
+    n: shared.N = None,
+    model: shared.OwnModel = None,
+    recipe: shared.RecipeOption = None,
+    dnd_mode: shared.DndMode = None,
+    metric: Metric = None,
+    seed: shared.Seed = None,
+    text: shared.Text = None,
+    text_pair: shared.TextPair = None,
+    label: shared.LabelColumn = None,
+    validation: shared.Validation = None,
+    test: shared.Test = None,
+    folds: shared.Folds = None,
+    shots: shared.Shots = None,
+    imbalance: shared.Imbalance = None,
+    task: shared.TaskOption = None,
+    encoding: shared.Encoding = None,
+    max_length: shared.MaxLength = None,
+    confirmation_seeds: Seeds = None,
+    address: Address = None,
+    cpus_per_trial: Cpus = None,
+    gpus_per_trial: Gpus = None,
+    registry: shared.RegistryOption = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Give a policy's gain and verdict on any data, model and recipe, without a search."""
+    from autoaug.api.searching import evaluate_policy
+
+    say_summary(evaluate_policy(**shared.given(context)), as_json)
+
+
+def _descriptions(entries: list[str]) -> dict[str, str]:
+    for entry in entries:
+        if "=" not in entry:
+            raise ConfigError(f"--describe takes LABEL=TEXT, such as 3='a refund request', not {entry!r}.")
+    return dict(entry.split("=", 1) for entry in entries)

@@ -1,0 +1,46 @@
+"""A finished run, as a short table and a verdict."""
+
+from typing import TYPE_CHECKING
+
+from autoaug.cli.output import say, say_json, say_table
+
+if TYPE_CHECKING:
+    from autoaug.runs.summary import Summary
+
+
+def say_summary(summary: "Summary", as_json: bool) -> None:
+    from autoaug.data.wording import label_use
+    from autoaug.runs.summary import CONTROL, duration
+
+    if as_json:
+        say_json(summary.model_dump(mode="json"))
+        return
+    seeds = (
+        f"mean of {summary.seeds} fresh seeds" if summary.seeds else "each fold's winner chosen on the others"
+    )
+    say(f"\n{summary.dataset}, {summary.metric} ({seeds})")
+    _say_arms(summary)
+    say(f"\n{summary.sentence}")
+    say(f"Verdict: {summary.verdict or 'none'}")
+    if summary.winner == CONTROL:
+        say("No text policy beat the control on validation, so the searched policy leaves rows as they are.")
+    for line in summary.notes:
+        say(line)
+    say(f"Used {label_use(summary.labels, summary.folds)}.")
+    trials = f"{summary.trials.finished} policy trials, " if summary.trials.finished else ""
+    say(f"Run {summary.run}: {trials}{duration(summary.seconds)}.")
+    if summary.policy:
+        say(f"\nPublished {', '.join(f'{ref} ({arm})' for arm, ref in sorted(summary.published.items()))}.")
+        for line in summary.loading_lines:
+            say(f"    {line}")
+
+
+def _say_arms(summary: "Summary") -> None:
+    unseen = {"test": ["test"], "held-back": ["held_back"]}.get(summary.measured_on or "", [])
+    columns = ["validation", *unseen]
+    rows = []
+    for name, arm in summary.arms.items():
+        if arm.validation is not None:
+            gain = arm.gain and f"{arm.gain.mean:+.3f} ({arm.gain.low:+.3f} to {arm.gain.high:+.3f})"
+            rows.append([name, *(f"{getattr(arm, each):.3f}" for each in columns), arm.steps, gain or ""])
+    say_table(["arm", *(each.replace("_", " ") for each in columns), "steps", "gain (95% interval)"], rows)

@@ -1,0 +1,61 @@
+"""The recipes that the control chooses among, and the metric that suits the data."""
+
+import math
+
+from autoaug.config.options import Metric, SearchOptions
+from autoaug.config.recipe import Recipe
+from autoaug.data.rows import Splits
+from autoaug.errors import ConfigError
+from autoaug.training.metrics import SCORERS, skewed
+
+_BATCH_SIZE = 16
+
+
+def choose_metric(options: SearchOptions, splits: Splits) -> Metric:
+    fitting = SCORERS[splits.task]
+    if options.metric:
+        if options.metric not in fitting:
+            raise ConfigError(
+                f"{options.metric} does not score {splits.task}. Choose from: {', '.join(fitting)}."
+            )
+        return options.metric
+    if splits.task == "regression":
+        return "spearman"
+    if options.imbalance and options.imbalance > 1:
+        return "balanced-accuracy"
+    return "macro-f1" if skewed((splits.validation or splits.train).labels) else "accuracy"
+
+
+def candidate_recipes(options: SearchOptions, splits: Splits, metric: Metric) -> tuple[Recipe, ...]:
+    """The likeliest first, since a time budget cuts from the end."""
+    rows = len(splits.train)
+    # Ten passes over 100 rows, and fewer over more, down to one.
+    steps = max(30, round(4.8 * math.sqrt(rows)), math.ceil(rows / _BATCH_SIZE))
+    sampling = "shuffled" if metric in ("accuracy", "pearson", "spearman") else "balanced"
+    common = {
+        "steps": steps,
+        "batch_size": _BATCH_SIZE,
+        "head_rate": 2e-3,
+        "head": "logistic",
+        "dropout": False,
+        "sampling": "long-tail" if options.imbalance and splits.classes else sampling,
+    }
+    if splits.task == "regression":
+        choices = [("task", 1.5e-4), ("task", 5e-5)]
+    else:
+        choices = [("both", 2e-4), ("all-pairs", 1.2e-4), ("both", 7e-5), ("task", 1.5e-4)]
+    return tuple(
+        Recipe.model_validate(common | {"loss": loss, "learning_rate": rate}) for loss, rate in choices
+    )
+
+
+def check_recipe(recipe: Recipe, splits: Splits) -> None:
+    if splits.task == "regression" and (recipe.loss != "task" or recipe.sampling != "shuffled"):
+        raise ConfigError(
+            "This recipe needs classes. For regression set `loss: task` and `sampling: shuffled`."
+        )
+    if splits.folds and (recipe.patience or recipe.copies_add_steps):
+        raise ConfigError(
+            "A recipe with `patience` or `equal_steps: false` needs validation rows, and this data is "
+            "cross-validated. Give --validation or a smaller --n, or take those lines out of the recipe."
+        )

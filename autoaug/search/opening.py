@@ -1,0 +1,40 @@
+"""Creating a run's folder, and opening one again."""
+
+from pydantic import TypeAdapter
+
+from autoaug.data.loading import load_splits
+from autoaug.data.rows import Splits
+from autoaug.edits.lexicon import Lexicon
+from autoaug.errors import RunError
+from autoaug.runs.folder import RunFolder
+from autoaug.runs.plan import Plan
+from autoaug.search.preparing import make_inputs
+from autoaug.search.trial import Inputs
+from autoaug.training.checkpoints import find_checkpoint
+
+_ROWS = "rows.json"
+_SYNONYMS = "synonyms.bin"
+
+
+def create(folder: RunFolder, plan: Plan, splits: Splits, own_lexicon: Lexicon | None) -> None:
+    """The plan goes last: a folder that has one has everything."""
+    if plan.source is None:
+        folder.write_file(_ROWS, TypeAdapter(Splits).dump_json(splits))
+    if own_lexicon:
+        folder.write_file(_SYNONYMS, own_lexicon.to_bytes())
+    folder.write(plan)
+
+
+def stored_inputs(folder: RunFolder, plan: Plan) -> Inputs:
+    if plan.source is None:
+        splits = TypeAdapter(Splits).validate_json((folder.path / _ROWS).read_bytes())
+    else:
+        splits = load_splits(plan.source, plan.options.data, plan.options.seed)
+    if splits.fingerprint != plan.fingerprint:
+        raise RunError(
+            f"The data in {plan.source} has changed since {plan.id} began, so its trials can't be compared "
+            "with new ones. Restore the data, or start a new search."
+        )
+    synonyms = folder.path / _SYNONYMS
+    lexicon = Lexicon.from_bytes(synonyms.read_bytes()) if synonyms.exists() else None
+    return make_inputs(plan, splits, find_checkpoint(plan.model), lexicon)

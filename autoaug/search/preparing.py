@@ -1,0 +1,156 @@
+"""From what the user asked to a plan. Every mistake is found here, before Ray starts."""
+
+import uuid
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+
+from autoaug.config.files import validated
+from autoaug.config.options import DEFAULT_MODEL, SearchOptions
+from autoaug.config.recipe import Recipe, load_recipe
+from autoaug.config.space import Space, load_space
+from autoaug.data.rows import Splits
+from autoaug.edits.lexicon import Lexicon
+from autoaug.edits.settings import Editing
+from autoaug.errors import ConfigError, offer
+from autoaug.policy.builtin import BUILTIN_METHODS
+from autoaug.policy.methods import Method, NoAugmentation, needs_lexicon, text_operations
+from autoaug.policy.policy import Policy
+from autoaug.policy.record import Record
+from autoaug.registry.references import storable_name
+from autoaug.runs.plan import Plan
+from autoaug.search.control import candidate_recipes, check_recipe, choose_metric
+from autoaug.search.samplers import is_grid
+from autoaug.search.trial import Inputs
+from autoaug.training.checkpoints import Checkpoint, find_checkpoint
+
+_TRIALS_OF_ONE_SPACE = 20
+_TRIALS_OF_TWO_SPACES = 22
+_FINALISTS = 2
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Who takes part in a run."""
+
+    spaces: tuple[Space, ...] = ()
+    arms: dict[str, Method] = field(default_factory=dict)
+    control: bool = True
+    editing: Editing = field(default_factory=Editing)
+
+
+def search_contest(options: SearchOptions) -> Contest:
+    names = {None: ["default", "dnd"], "soft-eda": ["default"], "dnd": ["dnd"]}[options.trial_type]
+    spaces = tuple(load_space(name) for name in ([options.space] if options.space else names))
+    if options.trial_type and (options.trial_type == "dnd") != (spaces[0].family == "dnd"):
+        raise ConfigError(
+            f"The space {spaces[0].name} does not hold {options.trial_type} trials. Leave out --trial-type."
+        )
+    return Contest(spaces, {"eda": BUILTIN_METHODS["eda"]}, editing=spaces[0].editing)
+
+
+def given_recipe(options: SearchOptions) -> Recipe | None:
+    return load_recipe(options.recipe) if isinstance(options.recipe, str) else options.recipe
+
+
+def checkpoint_for(options: SearchOptions) -> Checkpoint:
+    return find_checkpoint(options.model or DEFAULT_MODEL)
+
+
+def default_name(splits: Splits) -> str:
+    return storable_name(f"{splits.name[:80]}-{len(splits.train)}")
+
+
+def trial_count(wanted: int | None, spaces: tuple[Space, ...]) -> int:
+    if not spaces:
+        return 0
+    count = wanted or (_TRIALS_OF_ONE_SPACE if len(spaces) == 1 else _TRIALS_OF_TWO_SPACES)
+    return min(count, int(spaces[0].size)) if is_grid(spaces[0]) else count
+
+
+def training_seeds(options: SearchOptions) -> tuple[int, tuple[int, ...]]:
+    """The seed of the search's trials and those of confirmation, apart from each other and from the subset's."""
+    states = np.random.SeedSequence([options.seed, 1]).generate_state(options.confirmation_seeds + 1) >> 2
+    return int(states[0]), tuple(states[1:].tolist())
+
+
+def full_scope(plan: Plan) -> Plan:
+    """The plan with the trials, finalists and seeds that its options ask for."""
+    scope = {
+        "trials": trial_count(plan.options.trials, plan.spaces),
+        "seeds": training_seeds(plan.options)[1],
+    }
+    return plan.model_copy(update=scope | {"finalists": _FINALISTS})
+
+
+def make_plan(source: object, splits: Splits, options: SearchOptions, contest: Contest, model: str) -> Plan:
+    metric = choose_metric(options, splits)
+    recipe = given_recipe(options)
+    recipes = (recipe,) if recipe else candidate_recipes(options, splits, metric)
+    if options.max_length:
+        recipes = tuple(each.model_copy(update={"max_length": options.max_length}) for each in recipes)
+    check_recipe(recipes[0], splits)
+    now = datetime.now(UTC)
+    plan = Plan(
+        id=f"{now:%Y%m%d-%H%M%S}-{default_name(splits)[:40]}-{uuid.uuid4().hex[:4]}",
+        created=now.isoformat(),
+        name=None,
+        options=_anchored(options),
+        dataset=splits.name,
+        source=_anchor(str(source)) if isinstance(source, str | Path) else None,
+        fingerprint=splits.fingerprint,
+        task=splits.task,
+        classes=splits.classes,
+        labels={use: rows for use, rows in splits.label_counts.items() if rows or use != "held_back"},
+        folds=len(splits.folds),
+        notes=splits.notes,
+        model=model,
+        metric=metric,
+        editing=_editing(contest.editing, options, splits),
+        recipes=recipes,
+        control=contest.control,
+        arms=contest.arms,
+        spaces=contest.spaces,
+        seeds=(),
+        search_seed=training_seeds(options)[0],
+    )
+    return full_scope(plan)
+
+
+def make_inputs(plan: Plan, splits: Splits, checkpoint: Checkpoint, lexicon: Lexicon | None) -> Inputs:
+    """Whatever needs WordNet or a generating model is done here, once, so that workers need neither."""
+    methods = [*plan.arms.values(), *(space.at(point) for space in plan.spaces for point in space.extremes())]
+    if lexicon is None and any(needs_lexicon(method) for method in methods):
+        lexicon = Lexicon.wordnet()
+    blank = Policy(Record(method=NoAugmentation(), editing=plan.editing, classes=splits.classes), lexicon)
+    operations = {operation for method in methods for operation in text_operations(method)}
+    fitted = blank.fit(splits.train.texts, splits.train.pairs, operations=operations)
+    return Inputs(splits, plan.metric, fitted, checkpoint)
+
+
+def _editing(base: Editing, options: SearchOptions, splits: Splits) -> Editing:
+    known = [str(label) for label in splits.classes]
+    for label in options.describe:
+        if label not in known:
+            raise ConfigError(f"--describe names {label!r}, which is not a class. {offer(label, known)}")
+    chosen = options.model_dump(
+        include={"protections", "editor", "masked_lm", "translator"}, exclude_none=True
+    )
+    added = {
+        "protect": tuple(dict.fromkeys(base.protect + options.protect)),
+        "descriptions": base.descriptions | options.describe,
+    }
+    return validated(Editing, base.model_dump() | chosen | added, "The options")
+
+
+def _anchor(place: str) -> str:
+    """`resume` may be run from any folder."""
+    path = Path(place).expanduser()
+    return str(path.absolute()) if path.exists() else place
+
+
+def _anchored(options: SearchOptions) -> SearchOptions:
+    files = {"validation": options.validation, "test": options.test}
+    return options.model_copy(update={field: place and _anchor(place) for field, place in files.items()})

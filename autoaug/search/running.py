@@ -1,0 +1,135 @@
+"""Taking one run or a whole grid of them through one cluster."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, suppress
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, Protocol
+
+from autoaug.config.options import SearchOptions
+from autoaug.errors import AutoaugError
+from autoaug.runs.folder import RunFolder
+from autoaug.runs.plan import Plan
+from autoaug.runs.summary import Progress, Summary
+from autoaug.search.cluster import TOKEN_HINT, open_cluster
+from autoaug.search.session import Ready, Session
+from autoaug.search.tuner import execute
+from autoaug.search.work import Needs, Slots, Work
+from autoaug.training.checkpoints import Checkpoint
+
+Opening = AbstractContextManager[Ready]
+_PROCESS_BYTES = 900_000_000  # Python, torch and a batch's activations.
+# The weights, their pristine and bfloat16 copies, gradients, Adam's two moments and the best epoch.
+_BYTES_A_PARAMETER = 26
+
+
+class Watcher(Protocol):
+    def tell(self, message: str) -> None: ...
+
+    def progressed(self, plan: Plan, progress: Progress) -> None: ...
+
+    def finished(self, summary: Summary) -> None: ...
+
+
+def run_all(
+    runs: Iterable[Opening],
+    options: SearchOptions,
+    largest: Checkpoint,
+    watcher: Watcher,
+    log_folder: Path,
+    keep_dashboard: bool = False,
+) -> None:
+    """A run is opened only when those before it can't fill the cluster."""
+    with open_cluster(options.address) as cluster:
+        needs = Needs(memory=_PROCESS_BYTES + _BYTES_A_PARAMETER * largest.parameters)
+        slots = cluster.slots(needs, options.cpus_per_trial, options.gpus_per_trial)
+        if dashboard := cluster.dashboard_url:
+            watcher.tell(f"Ray dashboard: {dashboard} ({TOKEN_HINT})")
+        schedule = Runs(iter(runs), slots, dashboard, watcher, ship_model=not cluster.is_local)
+        try:
+            execute(schedule, slots, options.log_to, log_folder)
+        except BaseException as error:
+            schedule.abandon("interrupted" if isinstance(error, KeyboardInterrupt) else str(error))
+            raise
+        if keep_dashboard and dashboard:
+            watcher.tell(f"The dashboard stays up at {dashboard} until you press Ctrl-C.")
+            cluster.wait_for_interrupt()
+
+
+class Runs:
+    """The schedule that Tune is given."""
+
+    def __init__(
+        self, runs: Iterator[Opening], slots: Slots, dashboard: str | None, watcher: Watcher, ship_model: bool
+    ) -> None:
+        self._unopened = runs
+        self._slots = slots
+        self._dashboard = dashboard
+        self._watcher = watcher
+        self._model_files = lru_cache(maxsize=1)(_model_files) if ship_model else None
+        self._live: dict[str, tuple[Session, ExitStack]] = {}
+        self._last_figures: dict[str, dict[str, float]] = {}
+
+    def next_work(self) -> Work | None:
+        for session, _ in list(self._live.values()):
+            if work := self._work_of(session):
+                return work
+        for opening in self._unopened:
+            if work := self._work_of(self._open(opening)):
+                return work
+        return None
+
+    def succeeded(self, work: Work, result: dict[str, Any]) -> None:
+        self._record(work, result, None)
+
+    def failed(self, work: Work, cause: str) -> None:
+        self._watcher.tell(f"{work.title} failed: {cause}")
+        self._record(work, None, cause)
+
+    def figures(self) -> dict[str, dict[str, float]]:
+        return self._last_figures | {run: session.figures() for run, (session, _) in self._live.items()}
+
+    def abandon(self, cause: str) -> None:
+        """Leave word of why the live runs stopped, where the disk allows it, and let go of them."""
+        for session, claim in self._live.values():
+            with claim, suppress(AutoaugError):
+                _note_stop(session.folder, cause)
+
+    def _open(self, opening: Opening) -> Session:
+        with ExitStack() as claim:
+            ready = claim.enter_context(opening)
+            if self._model_files:
+                files = self._model_files(ready.inputs.checkpoint)
+                ready = replace(ready, inputs=replace(ready.inputs, model_files=files))
+            session = Session(
+                ready, self._slots, self._dashboard, partial(self._watcher.progressed, ready.plan)
+            )
+            self._live[ready.plan.id] = session, claim.pop_all()
+        return session
+
+    def _work_of(self, session: Session) -> Work | None:
+        work = session.next_work()
+        self._conclude_if_done(session)
+        return work
+
+    def _record(self, work: Work, result: dict[str, Any] | None, failure: str | None) -> None:
+        run, _, key = work.key.partition("/")
+        session, _ = self._live[run]
+        session.record(key, result, failure)
+        self._conclude_if_done(session)
+
+    def _conclude_if_done(self, session: Session) -> None:
+        if session.done:
+            summary = session.conclude()
+            self._last_figures = {session.plan.id: session.figures()}
+            self._live.pop(session.plan.id)[1].close()
+            self._watcher.finished(summary)
+
+
+def _model_files(checkpoint: Checkpoint) -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in checkpoint.files}
+
+
+def _note_stop(folder: RunFolder, cause: str) -> None:
+    folder.write(folder.read(Progress).model_copy(update={"stopped_by": cause}))
