@@ -1,0 +1,116 @@
+"""Which class each position of a target stands for, when a data set or a model has its own order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from autoaug.data.rows import Label
+from autoaug.errors import PolicyError
+from autoaug.policy import inputs
+from autoaug.policy.augmented import AugmentedRows
+from autoaug.policy.policy import Policy
+
+
+@dataclass(frozen=True)
+class ClassOrder:
+    classes: tuple[Label, ...] | None  # Empty for regression. None leaves the order to the policy.
+    ids: bool = False  # Labels are positions in `classes`, even where the classes are called "1" to "5".
+
+    def augment(self, policy: Policy, texts: Any, labels: list[Label], **options: Any) -> AugmentedRows:
+        named = self._named(labels)
+        return self._numbered(policy.augment(texts, named, classes=self.classes, **options))
+
+    def class_rows(self, policy: Policy, labels: list[Label]) -> AugmentedRows:
+        return self._numbered(policy.class_rows(self._named(labels), classes=self.classes))
+
+    def _named(self, labels: list[Label]) -> list[Label]:
+        if not self.ids:
+            return labels
+        names: dict[Label, Label] = dict(enumerate(self.classes or ()))
+        try:
+            return [names[label] for label in labels]
+        except KeyError as error:
+            raise PolicyError(
+                f"The label {error.args[0]!r} is not a class id from 0 to {len(names) - 1}. "
+                "Drop the rows that have no label, and number the classes from 0."
+            ) from None
+
+    def _numbered(self, rows: AugmentedRows) -> AugmentedRows:
+        if not self.ids:
+            return rows
+        ids = {name: index for index, name in enumerate(rows.classes)}
+        return replace(rows, labels=[ids[label] for label in rows.labels])
+
+
+def class_order(
+    policy: Policy,
+    labels: Sequence[Label],
+    classes: Any = None,
+    *,
+    feature: Any = None,
+    model: Any = None,
+) -> ClassOrder:
+    """From the caller's `classes`, a `ClassLabel` feature and a Hugging Face model, which must not disagree."""
+    given = None if classes is None else tuple(inputs.as_labels(classes, "classes"))
+    config = getattr(model, "config", None)
+    width = getattr(config, "num_labels", None)
+    if getattr(config, "problem_type", None) == "multi_label_classification":
+        raise PolicyError("The model is multi-label, and a policy needs one label for each row.")
+    if width == 1 and not given:
+        return ClassOrder(())
+
+    in_data = _meaningful(getattr(feature, "names", ()))
+    in_model = _meaningful([name for _, name in sorted((getattr(config, "id2label", None) or {}).items())])
+    sources = {"classes=": given, "the ClassLabel column": in_data, "the model's id2label": in_model}
+    known = [(source, names) for source, names in sources.items() if names is not None]
+    numbers = not any(isinstance(label, str) for label in labels)
+    if not known and width and numbers:
+        return ClassOrder(_unnamed(policy, width), ids=True)
+    if not known:
+        return (
+            ClassOrder(_unnamed(policy, len(feature.names)), True) if _has_ids(feature) else ClassOrder(None)
+        )
+
+    first, names = known[0]
+    for source, other in known[1:]:
+        _refuse_another_order(first, names, source, other)
+    return ClassOrder(names, ids=bool(names) and numbers and (bool(width) or _has_ids(feature)))
+
+
+def check_width(classes: Sequence[Label], model: Any) -> None:
+    width = getattr(getattr(model, "config", None), "num_labels", None)
+    needed = len(classes) or 1
+    if width not in (None, needed):
+        what = f"There are {needed} classes" if classes else "The labels are scores"
+        raise PolicyError(f"{what}, but the model has {width} outputs. Load it with num_labels={needed}.")
+
+
+def _has_ids(feature: Any) -> bool:
+    return hasattr(feature, "names")
+
+
+def _meaningful(names: Sequence[Label]) -> tuple[Label, ...] | None:
+    """None for the names that the libraries make up when they are given a count."""
+    made_up = all(name in (f"LABEL_{index}", str(index)) for index, name in enumerate(names))
+    return None if made_up else tuple(names)
+
+
+def _unnamed(policy: Policy, count: int) -> tuple[Label, ...]:
+    """Smoothing treats all classes alike, so bare ids will do, unless rows are made from the names."""
+    ids = tuple(range(count))
+    if {*map(str, policy.classes)} != {*map(str, ids)} and policy.classes and policy.class_rows():
+        raise PolicyError(
+            "This policy adds rows made from class names, and nothing says which id is which class. "
+            f"Pass classes=[...] with {list(policy.classes)[:30]} in the order of your ids."
+        )
+    return ids
+
+
+def _refuse_another_order(first: str, names: Sequence[Label], second: str, others: Sequence[Label]) -> None:
+    places = {str(name).casefold(): index for index, name in enumerate(names)}
+    moved = any(places.get(str(name).casefold(), index) != index for index, name in enumerate(others))
+    if moved or len(names) != len(others):
+        raise PolicyError(
+            f"The classes are {list(names)[:30]} in {first}, but {list(others)[:30]} in {second}. "
+            "Give both the same classes in the same order."
+        )
