@@ -43,7 +43,7 @@ class FileOptions:
     label: str | None = None
     encoding: str | None = None
     seed: int = 0
-    protect: Sequence[str] = ()  # Added to the policy's own phrases.
+    protect: Sequence[str] | None = None  # Added to the policy's own phrases.
     synonyms: File | None = None  # Takes the place of the policy's table.
     own_classes: bool = False  # Take the classes from the file, though the policy stores some.
     text_only: bool = False
@@ -238,5 +238,7 @@ def _adjusted(policy: Policy, options: FileOptions) -> Policy:
 
 def _in_order(rows: AugmentedRows) -> AugmentedRows:
     order = sorted(range(len(rows)), key=lambda index: rows.source[index] or 0)
-    lists = {name: values for name, values in vars(rows).items() if isinstance(values, list)}
-    return replace(rows, **{name: [values[index] for index in order] for name, values in lists.items()})
+    lists: dict[str, Any] = {name: values for name, values in vars(rows).items() if isinstance(values, list)}
+    for name, values in lists.items():
+        lists[name] = [values[index] for index in order]
+    return replace(rows, **lists)

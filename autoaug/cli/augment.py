@@ -1,6 +1,8 @@
 """`autoaug augment` and `autoaug preview`: a policy applied to a file."""
 
 import re
+from collections.abc import Callable
+from inspect import Signature, signature
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -18,37 +20,49 @@ MOST_WORDS_SHOWN = 200
 InputFile = Annotated[
     str, Argument(metavar="FILE", help="CSV, TSV, text, JSON, JSON Lines, Parquet or .xlsx.")
 ]
-Seed = Annotated[int, Option(metavar="S", help="The same seed gives the same edits.")]
-Protect = Annotated[
-    list[str] | None, Option(metavar="PHRASE", help="Never edit this phrase. May be repeated.")
-]
-Synonyms = Annotated[str | None, Option(metavar="FILE", help="Your own synonyms, in place of the policy's.")]
-OwnClasses = Annotated[bool, Option("--own-classes", help="Use the file's classes, not the policy's.")]
-TextOnly = Annotated[
-    bool, Option("--text-only", help="Apply only the text edits of a DND or embedding policy.")
-]
 
 
-def augment(
-    reference: Reference,
-    path: InputFile,
-    output: Annotated[str, Option("--output", "-o", metavar="OUT", help="Its ending names the format.")],
+def _file_options(
     text: Text = None,
     text_pair: TextPair = None,
     label: LabelColumn = None,
     encoding: Encoding = None,
-    seed: Seed = 0,
-    protect: Protect = None,
-    synonyms: Synonyms = None,
-    own_classes: OwnClasses = False,
-    text_only: TextOnly = False,
+    seed: Annotated[int, Option(metavar="S", help="The same seed gives the same edits.")] = 0,
+    protect: Annotated[
+        list[str] | None, Option(metavar="PHRASE", help="Never edit this phrase. May be repeated.")
+    ] = None,
+    synonyms: Annotated[
+        str | None, Option(metavar="FILE", help="Your own synonyms, in place of the policy's.")
+    ] = None,
+    own_classes: Annotated[
+        bool, Option("--own-classes", help="Use the file's classes, not the policy's.")
+    ] = False,
+    text_only: Annotated[
+        bool, Option("--text-only", help="Apply only the text edits of a DND or embedding policy.")
+    ] = False,
     registry: RegistryOption = None,
 ) -> None:
+    """The options that both commands take."""
+
+
+def _with_file_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the shared options in the place of the command's `**options`."""
+    *own, _ = signature(command).parameters.values()
+    vars(command)["__signature__"] = Signature([*own, *signature(_file_options).parameters.values()])
+    return command
+
+
+@_with_file_options
+def augment(
+    reference: Reference,
+    path: InputFile,
+    output: Annotated[str, Option("--output", "-o", metavar="OUT", help="Its ending names the format.")],
+    **options: Any,
+) -> None:
     """Write a file's rows with their edited copies and soft targets."""
-    arguments: dict[str, Any] = dict(locals(), protect=protect or ())
     from autoaug.api.files import augment_file
 
-    written = augment_file(**arguments)
+    written = augment_file(reference, path, output, **options)
     for sentence in written.notes:
         note(sentence)
     named = f", and {written.class_rows:,} from class names" * bool(written.class_rows)
@@ -58,26 +72,17 @@ def augment(
         say(f"Each target gives the probabilities of: {', '.join(map(str, written.classes[:30]))}{more}")
 
 
+@_with_file_options
 def preview(
     reference: Reference,
     path: InputFile,
     rows: Annotated[int, Option(metavar="K", help="How many rows to show.")] = 8,
-    text: Text = None,
-    text_pair: TextPair = None,
-    label: LabelColumn = None,
-    encoding: Encoding = None,
-    seed: Seed = 0,
-    protect: Protect = None,
-    synonyms: Synonyms = None,
-    own_classes: OwnClasses = False,
-    text_only: TextOnly = False,
-    registry: RegistryOption = None,
+    **options: Any,
 ) -> None:
     """Show a policy's edits of a few rows, their soft labels, and the share of rows that it can change."""
-    arguments: dict[str, Any] = dict(locals(), protect=protect or ())
     from autoaug.api.files import preview_policy
 
-    shown = preview_policy(**arguments)
+    shown = preview_policy(reference, path, rows, **options)
     for sentence in shown.notes:
         note(sentence)
     _print_rows(shown.rows, most_named=rows)

@@ -31,7 +31,15 @@ def policy(tmp_path, monkeypatch, capsys, pytestconfig):
 def test_list_shows_each_version_and_warns_of_a_damaged_one(policy, tmp_path):
     (tmp_path / "registry/policies/tickets/versions/3.json").write_text("{")
     out, err = policy("list")
-    assert out.splitlines()[1].split()[:7] == "tickets@1 best soft-eda accuracy 0.8000 0.7800 helps".split()
+    assert out.splitlines()[1].split()[:7] == [
+        "tickets@1",
+        "best",
+        "soft-eda",
+        "accuracy",
+        "0.8000",
+        "0.7800",
+        "helps",
+    ]
     assert "tickets@3" not in out
     assert "tickets@3" in err
     listing = json.loads(policy("list", "--json").out)
