@@ -14,7 +14,7 @@ def ray_nodes(cpus=(0, 1, 1), dashboard=False):
 
     from autoaug.search.loopback import loopback_only
 
-    common = {"dashboard_agent_listen_port": 0, "include_log_monitor": False}
+    common = {"dashboard_port": None, "dashboard_agent_listen_port": 0, "include_log_monitor": False}
     # A dead node is noticed in seconds, where Ray would take a quarter of a minute.
     config = {
         "enable_worker_prestart": False,

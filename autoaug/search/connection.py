@@ -17,6 +17,9 @@ from autoaug.errors import ConfigError, RunError
 from autoaug.search.borrowing import deferred_interrupt
 
 _USE_A_JOB = "Run autoaug on one of the cluster's nodes, or send it there with `ray job submit`."
+# A head speaks gRPC, so it answers this with a SETTINGS frame (RFC 9113, 3.4). A dashboard does not.
+_HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
+_HTTP2_SETTINGS = b"\x04"
 
 
 class _Job(JobConfig):
@@ -48,11 +51,14 @@ def check_address(address: str) -> None:
             parts = urlsplit(f"//{address}")
             if not (parts.hostname and parts.port):
                 raise ValueError("it is not HOST:PORT or 'auto'")
-            socket.create_connection((parts.hostname, parts.port), timeout=3).close()
+            with socket.create_connection((parts.hostname, parts.port), timeout=5) as connection:
+                connection.sendall(_HTTP2_GREETING)
+                if connection.recv(4)[3:] != _HTTP2_SETTINGS:
+                    raise ValueError("what listens there is not a Ray head")
         except (OSError, ValueError) as error:
             raise ConfigError(
                 f"No Ray cluster answers at {address!r}: {error}. "
-                "Give the address that `ray start --head` printed, or leave out --address to run here."
+                "Give the head's address (usually port 6379), or leave out --address to run here."
             ) from error
     if not services.find_node_ids():
         raise ConfigError(f"Can't join {address!r}: no Ray node runs on this machine. {_USE_A_JOB}")
@@ -70,10 +76,7 @@ def connected(address: str) -> Iterator[None]:
                 "the cluster's, or RAY_AUTH_MODE=disabled if it uses none."
             ) from error
         except (ConnectionError, RuntimeError) as error:
-            raise RunError(
-                f"Can't join a Ray cluster at {address}: {error}. "
-                "The port is that of `ray start --head`, usually 6379, and not the dashboard's."
-            ) from error
+            raise RunError(f"Can't join the Ray cluster at {address}: {error}") from error
         yield
 
 

@@ -8,8 +8,9 @@ from ray.tune.experiment import Trial
 
 
 class Controller(TuneController):
-    def __init__(self, **settings: Any) -> None:
+    def __init__(self, actor_class: Any, **settings: Any) -> None:
         super().__init__(**settings)
+        self._class_cache.get = lambda _: actor_class  # type: ignore
         task_failed = self._actor_manager._actor_task_failed
 
         def survive(tracked_actor_task: Any, exception: Exception) -> None:

@@ -17,7 +17,7 @@ from ray.util.metrics import Gauge
 from autoaug.errors import RunError
 from autoaug.search.sizing import capacity
 from autoaug.search.work import Schedule, Slots, Work
-from autoaug.search.worker import TrialError
+from autoaug.search.worker import TrialError, listed
 
 SECONDS_TO_WAIT_FOR_A_NODE = 120
 
@@ -91,7 +91,7 @@ class Dispatcher(Callback):
         attempt = self._attempts[trial.trial_id]
         work = attempt.work
         attempt.worker = trial.temporary_state.ray_actor
-        attempt.result = attempt.worker.run.options(name=work.title).remote(
+        attempt.result = listed(attempt.worker.run, work.title).remote(
             work.title, work.function, [self.store.reference(work.shared)], work.spec
         )
         self._failed_starts = 0
@@ -130,7 +130,7 @@ class Dispatcher(Callback):
             self._schedule.failed(work, "out of memory" if killed_by_ray else "worker died (out of memory?)")
         else:
             if result["score"] is not None:
-                attempt.worker.announce.options(name=f"{work.title}: score {result['score']:.4f}").remote()
+                listed(attempt.worker.announce, f"{work.title}: score {result['score']:.4f}").remote()
             self._schedule.succeeded(work, result)
         self._at_barrier = False
 

@@ -102,6 +102,7 @@ def _start_node(folder: str, dashboard: bool) -> str:
             temp_dir=folder,
             session_name=f"session_{os.getpid()}",
             include_dashboard=dashboard,
+            dashboard_port=None,  # The first free one from 8265.
             dashboard_agent_listen_port=0,
             # Nothing is scaled, and workers' output is not echoed.
             no_monitor=True,

@@ -13,8 +13,6 @@ from autoaug.search.borrowing import deferred_interrupt, environment
 from autoaug.search.loggers import open_logger
 from autoaug.search.work import Schedule, Slots
 
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
-
 
 def execute(schedule: Schedule, slots: Slots, loggers: Sequence[str] = (), log_folder: Path = Path()) -> None:
     """Run all of the schedule's work, on the cluster that gave `slots`.
@@ -27,11 +25,10 @@ def execute(schedule: Schedule, slots: Slots, loggers: Sequence[str] = (), log_f
         check_interrupt = stack.enter_context(deferred_interrupt())
         import ray
         from ray import tune
-        from ray.tune.execution import class_cache
 
         from autoaug.search.controller import Controller
         from autoaug.search.dispatcher import Dispatcher, Suggestions
-        from autoaug.search.worker import Worker
+        from autoaug.search.worker import Worker, actor_class
 
         name = f"autoaug-{uuid.uuid4().hex[:8]}"
         scratch = Path(ray._private.worker.global_worker.node.get_session_dir_path(), "artifacts")
@@ -41,13 +38,12 @@ def execute(schedule: Schedule, slots: Slots, loggers: Sequence[str] = (), log_f
         callbacks = [stack.enter_context(open_logger(logger, log_folder)) for logger in set(loggers)]
 
         def start_controller(**settings: Any) -> Controller:
-            controller = Controller(**settings)
+            controller = Controller(actor_class(slots.cpus), **settings)
             stack.callback(controller.cleanup)  # Tune skips this after a KeyboardInterrupt.
             return controller
 
         stack.enter_context(patch("ray.tune.tune.TuneController", start_controller))
         stack.enter_context(patch("ray.tune.tune._setup_signal_catching", threading.Event))
-        stack.enter_context(patch.dict(class_cache.DEFAULT_ENV_VARS, _worker_settings(slots)))
         resources = {"CPU": slots.cpus, "GPU": slots.gpus, "memory": slots.memory}
         tune.Tuner(
             tune.with_resources(Worker, tune.PlacementGroupFactory([resources])),
@@ -74,15 +70,7 @@ def _tune_settings(slots: Slots) -> dict[str, str]:
     return {
         "TUNE_MAX_PENDING_TRIALS_PG": str(slots.count),
         "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
-        "RAY_CHDIR_TO_TRIAL_DIR": "0",
         "RAY_AIR_NEW_OUTPUT": "0",  # The new output prints a table even at verbosity 0.
-    }
-
-
-def _worker_settings(slots: Slots) -> dict[str, str]:
-    return dict.fromkeys(_THREAD_VARIABLES, str(slots.cpus)) | {
-        "TOKENIZERS_PARALLELISM": "false",
-        "RAY_ENABLE_RECORD_ACTOR_TASK_LOGGING": "1",  # The dashboard then shows each trial's own lines.
     }
 
 

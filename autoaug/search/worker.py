@@ -11,6 +11,7 @@ import ray
 from ray import tune
 
 _LONGEST_CAUSE = 300
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
 
 
 class TrialError(Exception):
@@ -68,6 +69,21 @@ class Worker(tune.Trainable):
             self._shared = ray.get(reference)
             self._shared_id = reference.hex()
         return self._shared
+
+
+def actor_class(cpus: int) -> Any:
+    variables = dict.fromkeys(_THREAD_VARIABLES, str(cpus)) | {
+        "TOKENIZERS_PARALLELISM": "false",
+        "RAY_CHDIR_TO_TRIAL_DIR": "0",
+        "RAY_ENABLE_RECORD_ACTOR_TASK_LOGGING": "1",  # The dashboard then shows each trial's own lines.
+    }
+    # Without task events, Tune's own calls don't bury the trials in the dashboard.
+    return ray.remote(runtime_env={"env_vars": variables}, enable_task_events=False)(Worker)
+
+
+def listed(method: Any, name: str) -> Any:
+    """A worker's method, as a task that the dashboard lists under `name`."""
+    return method.options(name=name, enable_task_events=True)
 
 
 def _cause(error: BaseException) -> str:

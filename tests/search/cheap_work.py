@@ -42,6 +42,21 @@ def work(key, shared=NOTHING, title=None, **spec):
     return Work(f"run/{key}", title or f"trial {key}", act, shared, spec, {"rate": 0.25, "arm": "eda"})
 
 
+def meeting(folder, keys, **spec):
+    """Two trials that end only if they run at the same time."""
+    return [
+        work(own, touch=folder / own, wait_for=folder / other, **spec) for own, other in (keys, keys[::-1])
+    ]
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 120
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return outcome
+
+
 class Stages:
     """Each stage begins when the one before it has ended."""
 

@@ -1,0 +1,114 @@
+"""Joining a cluster that is already there: three local nodes, of which the head runs no trials."""
+
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+import ray
+
+from autoaug.errors import ConfigError, RunError
+from autoaug.search import dispatcher
+from autoaug.search.cluster import open_cluster
+from autoaug.search.loopback import loopback_only
+from autoaug.search.tuner import execute
+from autoaug.search.work import Needs
+from tests.clusters import kill_node, ray_nodes, raylet_pid
+from tests.search.cheap_work import Stages, meeting, work
+
+NEEDS = Needs(10**8)
+
+
+@pytest.fixture(scope="module")
+def nodes():
+    with ray_nodes(cpus=(0, 1, 1), dashboard=True) as started:
+        yield started
+
+
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [
+        ("ray://127.0.0.1:10001", "ray job submit"),
+        ("http://127.0.0.1:8265", "ray job submit"),
+        ("127.0.0.1", "not HOST:PORT"),
+        ("127.0.0.1:port", "No Ray cluster answers"),
+        ("", "not HOST:PORT"),
+    ],
+)
+def test_a_malformed_address_is_refused(address, message):
+    with pytest.raises(ConfigError, match=message), open_cluster(address):
+        pass
+
+
+def test_an_address_where_nothing_listens_is_refused():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(ConfigError, match="No Ray cluster answers"), open_cluster(address):
+            pass
+
+
+def test_the_dashboards_port_is_told_from_the_clusters(nodes, capfd):
+    with pytest.raises(ConfigError, match="not a Ray head"), open_cluster(nodes.webui_url):
+        pass
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_submitted_job_joins_its_cluster(nodes):
+    program = (
+        "from autoaug.search.cluster import open_cluster\n"
+        "with open_cluster() as cluster: print('joined', cluster.address, cluster.is_local)"
+    )
+    submit = [Path(sys.executable).with_name("ray"), "job", "submit", f"--address=http://{nodes.webui_url}"]
+    job = subprocess.run([*submit, "--", sys.executable, "-c", program], capture_output=True, text=True)
+    assert f"joined {nodes.address} False" in job.stdout, job.stdout + job.stderr
+
+
+def test_a_programs_own_ray_is_used_from_any_thread_and_left_running(nodes):
+    def search():
+        with open_cluster() as cluster:
+            execute(schedule, cluster.slots(NEEDS))
+
+    schedule = Stages([work("only")])
+    with loopback_only(), ray.init(nodes.address), ThreadPoolExecutor() as threads:
+        threads.submit(search).result()
+        assert len(ray.nodes()) == 3
+    assert schedule.results["only"]["raylet"] in map(raylet_pid, nodes.worker_nodes)
+
+
+def test_every_work_ends_once_when_nodes_die_and_none_waits_for_ever(nodes, tmp_path, capfd):
+    """One node dies under a running trial, and the other once all but the last trial have ended."""
+    by_raylet = {raylet_pid(node): node for node in nodes.worker_nodes}
+
+    class LosingNodes(Stages):
+        def succeeded(self, work, result):
+            super().succeeded(work, result)
+            if work.key == "run/bystander":
+                (busy,) = by_raylet.keys() - {result["raylet"]}
+                kill_node(by_raylet[busy])
+                (tmp_path / "killed").touch()
+            if work.key == "run/last":
+                kill_node(by_raylet[result["raylet"]])
+
+    schedule = LosingNodes(
+        meeting(tmp_path, "ab"),
+        [
+            work("victim", touch=tmp_path / "busy", wait_for=tmp_path / "killed"),
+            work("bystander", wait_for=tmp_path / "busy"),
+            *(work(number) for number in range(10)),
+        ],
+        [work("last")],
+        [work("stranded")],
+    )
+    with open_cluster(nodes.address) as cluster, patch.object(dispatcher, "SECONDS_TO_WAIT_FOR_A_NODE", 1):
+        slots = cluster.slots(NEEDS)
+        assert (slots.count, cluster.is_local) == (2, False)
+        with pytest.raises(RunError, match="no node left"):
+            execute(schedule, slots)
+    assert sorted(schedule.ended) == sorted(["a", "b", "victim", "bystander", "last", *map(str, range(10))])
+    assert not schedule.causes
+    assert schedule.results["victim"]["raylet"] == schedule.results["bystander"]["raylet"]
+    assert capfd.readouterr() == ("", "")
