@@ -43,7 +43,7 @@ class Reader(dict[str, Word]):
             chunks = text.replace(" ", " \0").split("\0")  # The same as below, in a third of the time.
         else:
             chunks = _CHUNKS.findall(text)
-        words = [self[chunk] for chunk in chunks]
+        words = list(map(self.__getitem__, chunks))
         spans = self._find_spans(text)
         return _sealed(text, words, spans) if spans else words
 

@@ -1,0 +1,101 @@
+"""`policy.augment` beside textaugment, on TREC's training rows and the same four operations.
+
+Run it with `python benchmarks/augment.py`. Each side runs in new processes, and is timed in CPU seconds.
+"""
+
+import json
+import random
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+REPEATS = 3
+Augment = Callable[[list[str], list[str]], object]
+
+
+def measure() -> dict[str, float]:
+    """Each `_ratio` is how many times as fast as textaugment we are.
+
+    `copies` is the first pass over the rows, once start-up is over. `repeat` is a second pass over the same
+    rows, when both sides remember every word that they looked up.
+    """
+    from autoaug.data.corpora import corpus_path
+    from autoaug.edits.lexicon import Lexicon
+
+    Lexicon.wordnet()  # Built once for a machine, as textaugment's corpora are fetched once.
+    corpora = [str(corpus_path(name)) for name in ("qc", "wordnet", "stopwords")]
+    runs = [[_in_new_process(side, corpora) for side in ("autoaug", "textaugment")] for _ in range(REPEATS)]
+    ours, theirs = ({name: min(run[side][name] for run in runs) for name in runs[0][side]} for side in (0, 1))
+    return {
+        "copies_ratio": theirs["copy"] / ours["copy"],
+        "repeat_ratio": theirs["repeat"] / ours["repeat"],
+        "first_row_ratio": theirs["first_row"] / ours["first_row"],
+        "copies_a_second": 1 / ours["copy"],
+        "textaugment_copies_a_second": 1 / theirs["copy"],
+        "first_row_seconds": ours["first_row"],
+        "textaugment_first_row_seconds": theirs["first_row"],
+        "first_row_megabytes": ours["megabytes"],
+        "textaugment_first_row_megabytes": theirs["megabytes"],
+    }
+
+
+def _in_new_process(side: str, corpora: list[str]) -> dict[str, float]:
+    command = [sys.executable, __file__, side, *corpora]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def _time_one_side(side: str, trec: str, *corpora: str) -> dict[str, float]:
+    augment = _ours() if side == "autoaug" else _theirs(corpora)
+    augment(["What is the best way to travel in Japan ?"] * 4, ["DESC"] * 4)
+    figures = {"first_row": time.process_time(), "megabytes": _peak_megabytes()}
+    lines = Path(trec, "train.txt").read_text(encoding="latin-1").splitlines()
+    texts, labels = [line.split(" ", 1)[1] for line in lines], [line.split(":")[0] for line in lines]
+    for name in ("copy", "repeat"):
+        start = time.process_time()
+        augment(texts, labels)
+        figures[name] = (time.process_time() - start) / len(texts)
+    return figures
+
+
+def _ours() -> Augment:
+    import autoaug
+
+    policy = autoaug.load_policy("builtin:eda")
+    policy.lexicon.synonyms("way")  # Start-up includes the first look-up, whichever operations are drawn.
+    return policy.augment
+
+
+def _theirs(corpora: tuple[str, ...]) -> Augment:
+    import nltk
+    import textaugment
+
+    nltk.data.path += [str(Path(corpus).parents[1]) for corpus in corpora]
+    nltk.download = lambda name: True  # The corpora are here, and a download would time the network.
+    eda = textaugment.EDA()
+    eda.synonym_replacement("way")
+    operations = (
+        lambda text: eda.synonym_replacement(text, n=max(1, len(text.split()) // 10)),
+        lambda text: eda.random_insertion(text, n=max(1, len(text.split()) // 10)),
+        lambda text: eda.random_swap(text, n=max(1, len(text.split()) // 10)),
+        lambda text: eda.random_deletion(text, p=0.1),
+    )
+    choose = random.Random(0).choice
+    return lambda texts, labels: [choose(operations)(text) for text in texts]
+
+
+def _peak_megabytes() -> float:
+    status = Path("/proc/self/status")
+    if status.exists():  # On Linux, `ru_maxrss` starts from the peak of the parent process.
+        return int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        print(json.dumps(_time_one_side(*sys.argv[1:])))
+    else:
+        for figure, value in measure().items():
+            print(f"{figure:32} {value:10,.2f}")
