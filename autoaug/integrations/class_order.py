@@ -50,7 +50,7 @@ def class_order(
     feature: Any = None,
     model: Any = None,
 ) -> ClassOrder:
-    """From the caller's `classes`, a `ClassLabel` feature and a Hugging Face model, which must not disagree."""
+    """From `classes`, a `ClassLabel` feature and a Hugging Face model, which must not disagree."""
     given = None if classes is None else tuple(inputs.as_labels(classes, "classes"))
     config = getattr(model, "config", None)
     width = getattr(config, "num_labels", None)

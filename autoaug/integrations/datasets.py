@@ -55,7 +55,7 @@ def open_dataset(
     """The rows that are selected, whatever their format, and the role of each column."""
     if not isinstance(dataset, Dataset):
         raise PolicyError(
-            f"The training rows must be a datasets.Dataset with a column of text, not {type(dataset).__name__}. "
+            f"The training rows must be a datasets.Dataset with its text, not {type(dataset).__name__}. "
             "Make one with Dataset.from_dict, Dataset.from_pandas or Dataset.from_list."
         )
     if not len(dataset):

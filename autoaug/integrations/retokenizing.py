@@ -68,9 +68,9 @@ def retokenizer(table: pa.Table, columns: Columns, tokenizer: Any, tokenize: Tok
             made = made if made == expected else real_tokens(found(texts, pairs))
     if made != expected:
         raise PolicyError(
-            f"Tokenizing the column {columns.text!r} does not give the input_ids of the training rows, so edited "
-            "rows would not look like them. Name the columns with text= and text_pair=, or pass tokenize= the "
-            "function that you gave to Dataset.map."
+            f"Tokenizing the column {columns.text!r} does not give the input_ids of the training rows, "
+            "so edited rows would not look like them. Name the columns with text= and text_pair=, or pass "
+            "tokenize= the function that you gave to Dataset.map."
         )
     return found
 

@@ -118,8 +118,8 @@ def _augment(step: Any, X: Any, y: Any, classes: Any) -> tuple[Any, np.ndarray, 
         targets = frame.iloc[:, -1].tolist()
         return frame[X.columns], np.array(frame[label].tolist()), np.array(targets), frame.attrs["classes"]
 
-    table = None if isinstance(X, str) else np.asarray(X, dtype=object)
-    if table is None or table.ndim != 2:
+    table = X if hasattr(X, "shape") else np.asarray(X, dtype=object)
+    if table.ndim != 2:
         rows = policy.augment(X, y, **options)
         texts: Any = rows.texts
     elif table.shape[1] in (1, 2):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch.nn import functional
@@ -10,11 +10,13 @@ from torch.nn import functional
 from autoaug.data.rows import Label
 from autoaug.integrations.corpus import Corpus
 from autoaug.integrations.epochs import EpochClock
-from autoaug.integrations.policy_loss import PolicyLoss
 from autoaug.policy.augmented import AugmentedRows
 from autoaug.policy.policy import Policy
 from autoaug.registry.loading import load
 from autoaug.registry.references import Location, PolicyReference
+
+if TYPE_CHECKING:
+    from autoaug.integrations.policy_loss import PolicyLoss
 
 __all__ = ["AugmentedDataset", "Collator", "PolicyLoss", "soft_loss"]
 
@@ -59,8 +61,8 @@ class EpochDataset(torch.utils.data.Dataset):
 class AugmentedDataset(EpochDataset):
     """Every original, fresh copies each epoch, and the rows from class names once. Its length never changes.
 
-    A row has `text`, `target`, `label`, and `text_pair` for pairs. Targets follow the order of `classes`, else
-    that of a Hugging Face `model`, else the policy's. `classes=[]` means regression.
+    A row has `text`, `target`, `label`, and `text_pair` for pairs. Targets follow the order of `classes`,
+    else that of a Hugging Face `model`, else the policy's. `classes=[]` means regression.
     """
 
     def __init__(
@@ -121,3 +123,12 @@ def soft_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
 
 def length_limit(tokenizer: Any) -> int:
     return tokenizer.model_max_length if tokenizer.model_max_length < 1e9 else _USUAL_MAX_LENGTH
+
+
+def __getattr__(name: str) -> Any:
+    """`PolicyLoss` needs transformers, which a loader's spawned workers should not wait for."""
+    if name != "PolicyLoss":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from autoaug.integrations.policy_loss import PolicyLoss
+
+    return PolicyLoss

@@ -109,7 +109,7 @@ class _SoftLoss:
         losses = functional.cross_entropy(
             logits.float(), labels, reduction="sum", label_smoothing=self.smoothing
         )
-        # Trainer counts the cells of all labels in one optimiser step, and a soft label has one for each class.
+        # Trainer counts the cells of one optimiser step's labels, and a soft label has one for each class.
         cells = labels.numel() if num_items_in_batch is None else num_items_in_batch
         return losses * (labels.numel() / len(labels)) / cells
 
