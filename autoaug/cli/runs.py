@@ -1,0 +1,94 @@
+"""`autoaug status` and `autoaug report`."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from autoaug.cli.options import Json, Run
+from autoaug.cli.output import note, say, say_json, say_table
+from autoaug.cli.summary import say_summary
+
+if TYPE_CHECKING:
+    from autoaug.api.runs import RunListing
+    from autoaug.runs.summary import Summary
+
+
+def status(
+    run: Annotated[
+        str | None, Argument(metavar="[RUN]", help="A run's id, its folder, or `latest`. Default: list all.")
+    ] = None,
+    watch: Annotated[
+        bool, Option("--watch", help="Follow the run, by default the latest, until it finishes or dies.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """List runs, or show one run's result or progress."""
+    from autoaug.api.runs import list_runs, run_status
+
+    if run is None and not watch:
+        _say_listing(list_runs(), as_json)
+        return
+    summary = run_status(run or "latest", watch=watch)
+    if as_json or summary.state == "finished":
+        say_summary(summary, as_json)
+    else:
+        _say_progress(summary)
+
+
+def report(
+    run: Run,
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="FILE", help="Default: report.html in the run's folder.")
+    ] = None,
+) -> None:
+    """Write a run as one HTML page that works offline, and print its path."""
+    from autoaug.api.runs import write_report
+
+    say(str(write_report(run, output)))
+
+
+def _say_listing(listing: "RunListing", as_json: bool) -> None:
+    from autoaug.runs.summary import duration
+
+    if as_json:
+        say_json(vars(listing) | {"runs": [run.model_dump(mode="json") for run in listing.runs]})
+    elif listing.runs:
+        rows = (
+            (run.run, run.state, run.trials.finished, duration(run.seconds), run.policy or "-", _result(run))
+            for run in listing.runs
+        )
+        say_table(("run", "state", "trials", "time", "policy", "result"), rows)
+        if any(run.state == "stopped" for run in listing.runs):
+            note("A stopped run has no process. `autoaug resume RUN` goes on with it.")
+    elif not listing.problems:
+        note(f"There are no runs in {listing.folder} yet. autoaug search starts one.")
+    for problem in listing.problems:
+        note(f"Warning: {problem}")
+
+
+def _result(summary: "Summary") -> str:
+    if summary.progress:
+        return summary.progress.line(summary.metric)
+    if gain := summary.gain:
+        return f"{summary.verdict}: {summary.metric} {gain.mean:+.3f} ({gain.low:+.3f} to {gain.high:+.3f})"
+    return "no gain measured"
+
+
+def _say_progress(summary: "Summary") -> None:
+    from autoaug.runs.folder import RunFolder
+    from autoaug.runs.summary import Progress, duration
+
+    progress, trials = summary.progress or Progress(), summary.trials
+    say(f"Run {summary.run} is {summary.state}: {summary.dataset}, with {summary.model}.")
+    say(f"Progress: {progress.line(summary.metric)}")
+    say(f"Policy trials: {trials.finished} finished, {trials.failed} failed, in {duration(summary.seconds)}")
+    if progress.running:
+        say(f"Training now: {', '.join(progress.running)}")
+    if progress.dashboard:
+        say(f"Dashboard: {progress.dashboard}")
+    if summary.state == "stopped":
+        say(f"Stopped by: {progress.stopped_by or 'the end of its process, which left no cause'}")
+        reference = shlex.quote(RunFolder(Path(summary.folder)).reference)
+        say(f"No finished trial is lost. Go on with: autoaug resume {reference}")
