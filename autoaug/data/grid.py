@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import Any
 
 import pandas as pd
@@ -71,8 +72,11 @@ def find_header(sample: Sequence[Row]) -> int | None:
     # A title fills one cell. So does a header whose first column, of row numbers, has no name.
     wide = [at for at in top if filled[at] > 1 or (known[at] and not is_filled(sample[at][0]))]
     wide = [at for at in wide if not str(sample[at][0]).startswith("# ")]
-    named = [at for at in wide if known[at] and (at == wide[0] or _heads(sample, at))]
-    return next(iter(named or [at for at in wide[:1] if _heads(sample, at)]), None)
+    if wide and known[wide[0]]:
+        return wide[0]
+    # Details of the export may come first, but no row that is like the data.
+    unlike = list(takewhile(lambda at: _heads(sample, at), wide))
+    return next((at for at in unlike if known[at]), unlike[0] if unlike else None)
 
 
 def _below(sample: Sequence[Row], index: int) -> list[tuple[str, list[str]]]:
@@ -90,10 +94,12 @@ def _lowered(cell: object) -> str:
 
 
 def _known_names(sample: Sequence[Row], index: int) -> int:
-    # A word such as "question" that comes again further down is a label.
+    # A word such as "question" that comes again in its column is a label.
     if not any(map(names.is_known, sample[index])):
         return 0
-    return sum(names.is_known(cell) and cell not in under for cell, under in _below(sample, index))
+    above = [row for row in sample[:index] if sum(map(is_filled, row)) > 1]
+    columns = _below([sample[index], *above, *sample[index + 1 :]], 0)
+    return sum(names.is_known(cell) and cell not in others for cell, others in columns)
 
 
 def _heads(sample: Sequence[Row], index: int) -> bool:

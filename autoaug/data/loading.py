@@ -1,5 +1,6 @@
 """From a source to clean, labelled rows."""
 
+import os
 import unicodedata
 from collections import Counter
 from dataclasses import asdict
@@ -35,7 +36,7 @@ def load_dataset(source: object, options: DataOptions) -> Dataset:
     notes = opened.notes + [note for table in tables.values() for note in table.attrs.get("notes", [])]
 
     table = tables.pop("train")
-    where = str(source) if isinstance(source, str) else "the training data"
+    where = str(source) if isinstance(source, str | os.PathLike) else "the training data"
     if table.empty:
         raise DataError(f"There are no rows in {where}. Export it again.")
     columns = find_columns(table, options.text, options.text_pair, options.label, source=where)
@@ -75,10 +76,7 @@ def _with_text(table: pd.DataFrame, columns: Columns, split: str, notes: list[st
     sides = [name for name in (columns.text, columns.text_pair) if name is not None]
     kept = table[[name for name in (*sides, columns.label) if name is not None]]
     for name in sides:
-        texts = [
-            text.strip() if text.isascii() and text.isprintable() else _normal(text)
-            for text in texts_of(table[name])
-        ]
+        texts = [normal_text(text) for text in texts_of(table[name])]
         if (longest := max(map(len, texts), default=0)) > MOST_CHARACTERS:
             raise DataError(
                 f"A {split} text has {longest:,} characters, "
@@ -96,7 +94,9 @@ def _with_text(table: pd.DataFrame, columns: Columns, split: str, notes: list[st
     return kept[has_text]
 
 
-def _normal(text: str) -> str:
+def normal_text(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return text.strip()
     # Encoding replaces half an emoji, which JSON can hold and a tokenizer can't.
     whole = text.encode(errors="replace").decode()
     return unicodedata.normalize("NFC", whole).replace("\r\n", "\n").translate(_LEFT_BY_SAVING).strip()

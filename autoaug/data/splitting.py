@@ -105,7 +105,7 @@ class _Pool:
         return _proportional(spare, count, _generator(self.seed, "validation"))
 
     def leftover(self, rows: list[int], available: list[int]) -> list[int]:
-        """Validation rows from those that the subset left, or none if they are too few or lack whole classes."""
+        """Validation rows from what the subset left; none if that is too little or lacks whole classes."""
         spare = members(self.distinct(rows), self.strata)
         count = min(MOST_VALIDATION_ROWS, sum(map(len, spare.values())))
         covered = sum(self.strata[row] in spare for row in available)
