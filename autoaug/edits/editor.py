@@ -40,15 +40,15 @@ class Fitted:
 
 class Editor:
     def __init__(self, editing: Editing, reader: Reader, fitted: Fitted) -> None:
-        self._read = reader.read
+        self._reader = reader
         self._operations: dict[str, Operation] = {
-            "synonym": partial(operations.synonym, reader),
-            "insert": partial(operations.insert, reader),
+            "synonym": operations.synonym,
+            "insert": operations.insert,
             "swap": operations.swap,
             "delete": operations.delete,
             "aeda": operations.aeda,
             "masked_lm": partial(generated.fill, fitted.fillers),
-            "back_translation": partial(generated.translate, fitted.translations, reader),
+            "back_translation": partial(generated.translate, fitted.translations),
         }
         if fitted.tfidf:
             self._operations["tfidf_insert"] = fitted.tfidf.insert
@@ -63,14 +63,13 @@ class Editor:
     ) -> list[Copy]:
         """Each side of a pair is edited alone. `eda` is one of its four operations at random."""
         edit = self._operations[operations.choose(EDA, draw) if operation == "eda" else operation]
-        words = self._read(text)
-        pair_words = None if pair is None else self._read(pair)
+        reader = self._reader
+        words, pair_words = reader.split(text), None if pair is None else reader.split(pair)
         made = []
         for _ in range(count):
-            edited = edit(words, magnitude, draw)
-            made.append(
-                (edited, None if pair_words is None else edit(pair_words, magnitude, draw), operation)
-            )
+            edited = edit(reader, words, magnitude, draw)
+            edited_pair = None if pair_words is None else edit(reader, pair_words, magnitude, draw)
+            made.append((edited, edited_pair, operation))
         return made
 
     def can_change(self, text: str, operation: str) -> bool:

@@ -6,13 +6,14 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from autoaug import storage
 from autoaug.edits.draws import Draw
 from autoaug.edits.guards import carries_meaning
-from autoaug.edits.operations import choose, replace_some
+from autoaug.edits.operations import choose, how_many, reworded, take
 from autoaug.edits.settings import Translator
 from autoaug.edits.words import Reader, Word
 from autoaug.errors import ModelError
@@ -42,23 +43,25 @@ def translations(texts: Sequence[str], translator: Translator) -> dict[str, list
     return _stored(["back_translation", models, translator.model_dump()], texts, generate)
 
 
-def fill(made: dict[str, Fillers], words: list[Word], magnitude: float, draw: Draw) -> str:
-    by_offset = made["".join([word.raw for word in words])]
-    options: list[tuple[int, Sequence[str]]] = []
-    offset = 0
-    for place, word in enumerate(words):
-        if word.core[-1:].isalpha() and (choices := by_offset.get(offset + len(word.lead))):
-            options.append((place, choices))
-        offset += len(word.raw)
-    return replace_some(words, options, magnitude, draw)
+def fill(made: dict[str, Fillers], reader: Reader, words: list[str], magnitude: float, draw: Draw) -> str:
+    by_offset = made["".join(words)]
+    choices = [
+        by_offset.get(offset + len(reader[raw].lead), []) if reader[raw].core[-1:].isalpha() else []
+        for raw, offset in zip(words, accumulate(map(len, words), initial=0), strict=False)
+    ]
+    pieces, pool = words.copy(), list(range(len(words)))
+    for _ in range(how_many(words, magnitude)):
+        if (place := take(pool, choices, bool, draw)) is not None:
+            pieces[place] = reworded(reader[words[place]], choose(choices[place], draw))
+    return "".join(pieces)
 
 
 def translate(
-    made: dict[str, list[str]], reader: Reader, words: list[Word], magnitude: float, draw: Draw
+    made: dict[str, list[str]], reader: Reader, words: list[str], magnitude: float, draw: Draw
 ) -> str:
     """A round trip has no magnitude. One that loses or adds something protected is passed over."""
-    text = "".join([word.raw for word in words])
-    kept = _protected(words)
+    text = "".join(words)
+    kept = _protected(reader.read(text))
     faithful = [variant for variant in made[text] if _protected(reader.read(variant)) == kept]
     return choose(faithful, draw) if faithful else text
 

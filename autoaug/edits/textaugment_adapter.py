@@ -13,13 +13,13 @@ from textaugment import eda
 
 from autoaug.edits.draws import Draw
 from autoaug.edits.wordnet import open_wordnet, stop_words
-from autoaug.edits.words import Word
+from autoaug.edits.words import Reader
 
 _lock = threading.Lock()
 
 
-def edit(operation: str, words: list[Word], magnitude: float, draw: Draw) -> str:
-    text = "".join([word.raw for word in words])
+def edit(operation: str, reader: Reader, words: list[str], magnitude: float, draw: Draw) -> str:
+    text = "".join(words)
     if not text.strip():
         return text
     count = max(1, int(magnitude * len(text.split())))

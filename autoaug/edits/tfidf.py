@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from itertools import accumulate
 
 from autoaug.edits.draws import SPAN, Draw
-from autoaug.edits.operations import editable, how_many, inserted, replaced
-from autoaug.edits.words import Word
+from autoaug.edits.operations import how_many, inserted, reworded
+from autoaug.edits.words import Reader, Word
 
 _MAX_VOCABULARY = 100_000
 
@@ -26,23 +26,26 @@ class TfIdf:
         self._vocabulary = [word for word, _ in common]
         self._commonness = list(accumulate(count / self._idf[word] for word, count in common))
 
-    def insert(self, words: list[Word], magnitude: float, draw: Draw) -> str:
+    def insert(self, reader: Reader, words: list[str], magnitude: float, draw: Draw) -> str:
         """Repeat the text's informative words at random places."""
-        scores = self._scores(words)
-        places, totals = list(scores), list(accumulate(score**2 for score in scores.values()))
-        count = how_many(words, magnitude) if places else 0
-        return inserted(words, [words[places[_pick(totals, draw)]].core for _ in range(count)], draw)
+        scores = self._scores(reader, words)
+        cores = [reader.core(words[place]) for place in scores]
+        totals = list(accumulate(score**2 for score in scores.values()))
+        count = how_many(words, magnitude) if cores else 0
+        return inserted(reader, words, [cores[_pick(totals, draw)] for _ in range(count)], draw)
 
-    def substitute(self, words: list[Word], magnitude: float, draw: Draw) -> str:
+    def substitute(self, reader: Reader, words: list[str], magnitude: float, draw: Draw) -> str:
         """Replace the text's uninformative words with uninformative words of the corpus."""
-        scores = self._scores(words) if self._vocabulary else {}
+        scores = self._scores(reader, words) if self._vocabulary else {}
         # Sorting by exponential waiting times samples without replacement, the lowest scores likeliest.
         waits = {place: -math.log((draw() + 1) / SPAN) * score**2 for place, score in scores.items()}
-        places = sorted(waits, key=waits.__getitem__)[: how_many(words, magnitude)]
-        return replaced(words, [(place, self._vocabulary[_pick(self._commonness, draw)]) for place in places])
+        pieces = words.copy()
+        for place in sorted(waits, key=waits.__getitem__)[: how_many(words, magnitude)]:
+            pieces[place] = reworded(reader[words[place]], self._vocabulary[_pick(self._commonness, draw)])
+        return "".join(pieces)
 
-    def _scores(self, words: list[Word]) -> dict[int, float]:
-        terms = {place: words[place].core.lower() for place in editable(words)}
+    def _scores(self, reader: Reader, words: list[str]) -> dict[int, float]:
+        terms = {place: core.lower() for place, core in enumerate(map(reader.core, words)) if core}
         counts = Counter(terms.values())
         return {place: counts[term] * self._idf.get(term, self._unseen_idf) for place, term in terms.items()}
 

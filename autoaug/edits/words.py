@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from autoaug.edits.guards import ABBREVIATIONS, GUARDED, Spans, carries_meaning
@@ -35,34 +34,48 @@ class Reader(dict[str, Word]):
 
     def __init__(self, editing: Editing, lexicon: Lexicon | None) -> None:
         self._protections = editing.protections
-        self._find_spans = Spans(editing.protect, editing.protections).find
+        self._spans = Spans(editing.protect, editing.protections)
+        self._phrases = bool(editing.protect)
         self._lexicon = lexicon
 
-    def read(self, text: str) -> list[Word]:
+    def split(self, text: str) -> list[str]:
+        """Each word with the whitespace after it. A protected span is one word: nothing lands inside it."""
         if text.isprintable() and "  " not in text and text[-1:] > " ":
-            chunks = text.replace(" ", " \0").split("\0")  # The same as below, in a third of the time.
+            words = text.replace(" ", " \0").split("\0")  # The same as below, in a third of the time.
         else:
-            chunks = _CHUNKS.findall(text)
-        words = list(map(self.__getitem__, chunks))
-        spans = self._find_spans(text)
-        return _sealed(text, words, spans) if spans else words
+            words = _CHUNKS.findall(text)
+        spans = self._spans.find(text)
+        return _joined(text, words, spans) if spans else words
 
-    def synonyms(self, words: list[Word]) -> list[tuple[int, Sequence[str]]]:
-        """The places that have synonyms. There are none in another language: German `war` is no conflict."""
-        options: list[tuple[int, Sequence[str]]] = []
-        balance = 0
-        for place, word in enumerate(words):
-            if (entry := word.entry) is None:
-                known = word.spelling and self._lexicon
-                entry = word.entry = known.look_up(word.spelling) if known else (0, ())
-            balance += entry[0]
-            if entry[1] and word.core:
-                options.append((place, entry[1]))
-        return options if balance >= 0 else []
+    def read(self, text: str) -> list[Word]:
+        return [self[raw] for raw in self.split(text)]
+
+    def core(self, raw: str) -> str:
+        return self[raw].core
+
+    def synonyms(self, raw: str) -> tuple[str, ...]:
+        word = self[raw]
+        return (word.entry or self._look_up(word))[1] if word.core else ()
+
+    def knows_language(self, words: list[str]) -> bool:
+        """Whether the lexicon suits this text: the German `war` is no conflict. Clear cases end early."""
+        balance, enough = 0, 3 + len(words) // 2
+        for raw in words:
+            word = self[raw]
+            balance += (word.entry or self._look_up(word))[0]
+            if balance >= enough:
+                return True
+        return balance >= 0
+
+    def _look_up(self, word: Word) -> Entry:
+        word.entry = self._lexicon.look_up(word.spelling) if word.spelling and self._lexicon else (0, ())
+        return word.entry
 
     def __missing__(self, raw: str) -> Word:
         letters = raw[:-1]
-        if raw[-1] == " " and letters.isalpha() and letters.isascii() and letters[1:].islower():
+        if self._phrases and self._spans.find(raw):
+            word = Word(raw)
+        elif raw[-1] == " " and letters.isalpha() and letters.isascii() and letters[1:].islower():
             guarded = self._protections and letters.lower() in GUARDED  # Most words need no closer look.
             word = Word(raw, spelling=letters) if guarded else Word(raw, "", letters, " ", letters)
         else:
@@ -106,16 +119,15 @@ def _is_protected(core: str, trail: str) -> bool:
     return _UNSPACED.search(core) is not None
 
 
-def _sealed(text: str, words: list[Word], spans: list[tuple[int, int]]) -> list[Word]:
-    """Join the words that a span touches into one protected word, so that nothing lands inside it."""
+def _joined(text: str, words: list[str], spans: list[tuple[int, int]]) -> list[str]:
     result = []
     ahead = spans[::-1]
     start = end = reach = 0
-    for word in words:
-        end += len(word.raw)
+    for raw in words:
+        end += len(raw)
         while ahead and ahead[-1][0] < end:
             reach = max(reach, ahead.pop()[1])
         if reach <= end:
-            result.append(Word(text[start:end]) if reach > start else word)
+            result.append(text[start:end])
             start = end
     return result
