@@ -1,0 +1,206 @@
+"""Trials on the embedded cluster. Most tests read one run, since every run must start its workers."""
+
+import os
+import re
+import shutil
+import signal
+import urllib.request
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from autoaug.errors import ConfigError
+from autoaug.search.cluster import open_cluster
+from autoaug.search.loggers import check_loggers
+from autoaug.search.tuner import execute
+from autoaug.search.work import Needs
+from tests.search.cheap_work import Stages, eventually, meeting, work
+
+HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(2)>"
+THREADS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "TOKENIZERS_PARALLELISM")
+
+
+def process_state():
+    return dict(os.environ), [signal.getsignal(number) for number in signal.valid_signals()]
+
+
+def token():
+    return (Path.home() / ".ray" / "auth_token").read_text().strip()
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OMP_NUM_THREADS", "7")
+        with open_cluster() as opened:
+            yield opened
+
+
+@pytest.fixture(scope="module")
+def slots(cluster):
+    sized = cluster.slots(Needs(10**8), cpus_per_trial=1, gpus_per_trial=0)
+    if sized.count < 2:
+        pytest.skip("needs two cores")
+    return replace(sized, count=2)
+
+
+@pytest.fixture(scope="module")
+def run(slots, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    rows, other_rows = {"name": "rows"}, {"name": "other"}
+    schedule = Stages(
+        meeting(folder, "ab", read=THREADS),
+        [work("slow", sleep=0.5)],
+        [
+            work("raises", **{"raise": ValueError("bad\nrate")}),
+            work("exits", **{"raise": SystemExit(3)}),
+            work("greedy", **{"raise": MemoryError()}),
+            work("unscored", score=None),
+            work("hostile", title=HOSTILE),
+        ],
+        [work(f"rows-{number}", rows) for number in range(6)],
+        [work("other", other_rows)],
+        meeting(folder, "cd"),
+        [
+            work("dies-once", die_unless=folder / "died", once=True),
+            work("dies", die_unless=folder / "never"),
+        ],
+        [work("alone", score=0.8125, say="words from the trial", title="tickets policy 7")],
+    )
+    before = process_state()
+    execute(schedule, slots, ["tensorboard", "mlflow"], folder)
+    return SimpleNamespace(**vars(schedule), folder=folder, left_as_found=process_state() == before)
+
+
+def test_each_work_ends_once_and_no_more_are_asked_for_than_slots(run):
+    assert len(run.ended) == len(set(run.ended)) == 20
+    assert run.most_running == 2
+
+
+def test_workers_outlive_barriers_and_errors(run):
+    first, last = ({run.results[key]["pid"] for key in pair} for pair in ("ab", "cd"))
+    assert len(first) == 2
+    assert first == last
+
+
+def test_failures_have_short_causes_and_a_killed_worker_gets_one_retry(run):
+    assert run.causes == {
+        "raises": "ValueError: bad rate",
+        "exits": "SystemExit: 3",
+        "greedy": "out of memory",
+        "dies": "worker died (out of memory?)",
+    }
+    assert "dies-once" in run.results
+
+
+def test_a_worker_keeps_the_shared_object_until_it_changes(run):
+    results = [run.results[f"rows-{number}"] for number in range(6)]
+    fetches = sum(result["shared"]["uses"] == 1 for result in results)
+    assert fetches == len({result["pid"] for result in results})
+    assert run.results["other"]["shared"] == {"name": "other", "uses": 1}
+
+
+def test_workers_use_their_own_cores_at_full_priority(run):
+    assert run.results["a"]["environment"] == dict(zip(THREADS, ("1", "1", "false"), strict=True))
+    assert run.results["a"]["niceness"] == os.nice(0)
+
+
+def test_environment_and_signal_handlers_are_given_back(run):
+    assert run.left_as_found
+
+
+def test_tensorboard_gets_scores_and_parameters(run):
+    (events,) = (run.folder / "tensorboard" / "run" / "alone").iterdir()
+    assert b"ray/tune/score" in events.read_bytes()
+    assert b"rate" in events.read_bytes()
+
+
+def test_mlflow_gets_scores_parameters_and_states(run, monkeypatch):
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    import mlflow
+
+    assert not mlflow.is_tracking_uri_set()
+    client = mlflow.MlflowClient(f"sqlite:///{run.folder / 'mlflow.db'}")
+    experiment = client.get_experiment_by_name("autoaug").experiment_id
+    logged = {entry.info.run_name: entry for entry in client.search_runs([experiment])}
+    assert logged["run/alone"].data.metrics["score"] == 0.8125
+    assert logged["run/alone"].data.params == {"rate": "0.25", "arm": "eda"}
+    assert [logged[f"run/{key}"].info.status for key in ("alone", "raises")] == ["FINISHED", "FAILED"]
+
+
+def test_an_unknown_logger_is_refused():
+    with pytest.raises(ConfigError, match="Did you mean 'tensorboard'"):
+        check_loggers(["tensorbord"])
+
+
+def test_counts_and_best_score_are_ray_metrics(cluster, run):
+    request = urllib.request.Request(cluster.metrics_url, headers={"Authorization": f"Bearer {token()}"})
+    expected = (r'ray_autoaug_best_score\{.*run="run".*\} 0.8125', r'ray_autoaug_trials.*"failed"\} 4.0')
+
+    def exported():
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+            page = response.read().decode()
+        return all(re.search(line, page) for line in expected)
+
+    assert eventually(exported)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_dashboard_shows_names_states_scores_and_logs(cluster, run, tmp_path):
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1600, "height": 1200})
+        alerts = []
+        page.on("dialog", lambda dialog: (alerts.append(dialog.message), dialog.dismiss()))
+        page.goto(cluster.dashboard_url)
+        page.get_by_role("dialog").locator("input").fill(token())
+        page.get_by_role("button", name="Submit").click()
+        expect(page.get_by_role("dialog")).to_be_hidden()
+        page.goto(f"{cluster.dashboard_url}/#/jobs")
+        page.get_by_role("link", name="01000000").click()
+        page.get_by_text("Task Table").click()
+        page.get_by_label("Page Size").fill("50")
+
+        def row(name):
+            return page.locator("tr", has=page.get_by_text(name, exact=True))
+
+        expect(row("tickets policy 7: score 0.8125")).to_contain_text("FINISHED")
+        expect(row("trial raises")).to_contain_text("FAILED")
+        expect(row(HOSTILE)).to_contain_text("FINISHED")
+        expect(page.get_by_text("Worker.train")).to_have_count(0)
+        page.screenshot(path=tmp_path / "trials.png", full_page=True)
+        row("tickets policy 7").get_by_text("Log", exact=True).click()
+        expect(page.get_by_text("words from the trial")).to_be_visible()
+        page.screenshot(path=tmp_path / "log.png")
+        assert not alerts
+
+
+def test_an_error_of_the_schedule_stops_busy_workers_and_arrives_unchanged(slots, tmp_path):
+    error = OSError(28, "No space left on device")
+    workers = []
+
+    class FullDisk(Stages):
+        def succeeded(self, work, result):
+            workers.extend(psutil.Process(result["raylet"]).children())
+            raise error
+
+    schedule = FullDisk(
+        [work("slow", touch=tmp_path / "busy", sleep=600), work("quick", wait_for=tmp_path / "busy")]
+    )
+    with pytest.raises(OSError) as caught:
+        execute(schedule, slots)
+    assert caught.value is error
+    assert not schedule.causes
+    assert eventually(lambda: sum(worker.is_running() for worker in workers) == len(workers) - 2)
+
+
+def test_an_empty_schedule_starts_nothing(slots):
+    schedule = Stages()
+    execute(schedule, slots)
+    assert not schedule.ended
