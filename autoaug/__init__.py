@@ -11,17 +11,26 @@ __version__ = "0.1.0"
 _HOMES = {
     "AutoaugError": "autoaug.errors",
     "Policy": "autoaug.policy.policy",
+    "augment_file": "autoaug.api.files",
     "describe_data": "autoaug.api.data",
     "diff_policies": "autoaug.api.policies",
     "evaluate_policy": "autoaug.api.searching",
     "export_policy": "autoaug.api.policies",
     "import_policy": "autoaug.api.policies",
     "list_policies": "autoaug.api.policies",
+    "list_runs": "autoaug.api.runs",
     "load_policy": "autoaug.api.policies",
+    "predict": "autoaug.api.predicting",
+    "predict_file": "autoaug.api.predicting",
+    "preview_policy": "autoaug.api.files",
     "promote_policy": "autoaug.api.policies",
     "resume_run": "autoaug.api.searching",
+    "run_job": "autoaug.api.jobs",
     "run_search": "autoaug.api.searching",
+    "run_status": "autoaug.api.runs",
     "show_policy": "autoaug.api.policies",
+    "train_model": "autoaug.api.models",
+    "write_report": "autoaug.api.runs",
 }
 __all__ = list(_HOMES)
 

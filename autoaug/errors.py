@@ -32,6 +32,10 @@ class RunError(AutoaugError):
     """A run can't be found, started or continued."""
 
 
+class FailedTrialsError(RunError):
+    """So many of a run's trials failed that it has no result."""
+
+
 def offer(given: str, known: Iterable[str]) -> str:
     """The sentence that ends a message about an unknown name: the nearest name, then the choices."""
     names = list(known)

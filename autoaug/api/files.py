@@ -46,7 +46,7 @@ def augment_file(reference: PolicyReference | Policy, path: File, output: File, 
     The output has the input's columns, and `source`, `op` and `target`. It appears whole or not at all.
     """
     stream = Stream(reference, path, FileOptions(**options))
-    target = _checked_output(output, inputs=[path, reference, stream.options.synonyms])
+    target = checked_output(output, inputs=[path, reference, stream.options.synonyms])
     written = Written(target, stream.classes or ())
     changed = 0
 
@@ -88,7 +88,7 @@ def preview_policy(reference: PolicyReference | Policy, path: File, rows: int = 
     return Preview(shown, share, len(sample), stream.used, stream.notes())
 
 
-def _checked_output(output: File, inputs: list[object]) -> Path:
+def checked_output(output: File, inputs: list[object]) -> Path:
     try:
         target = Path(output).expanduser()
         read = (Path(given).expanduser() for given in inputs if isinstance(given, str | os.PathLike))

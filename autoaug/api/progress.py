@@ -10,6 +10,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from autoaug.errors import RunError
 from autoaug.runs.plan import Plan
 from autoaug.runs.summary import Progress, Summary
 from autoaug.terminal import note
@@ -50,11 +51,17 @@ class Display:
             self.tell(f"{plan.name or plan.id}: {progress.line(plan.metric)}")
 
     def finished(self, summary: Summary) -> None:
-        self._shown.pop(summary.run, None)
-        if not self._shown:
-            self._stop()
+        self.forget(summary.run)
         if self._on_finish:
             self._on_finish(summary)
+
+    def gave_up(self, run: str, error: RunError) -> None:
+        raise error
+
+    def forget(self, run: str) -> None:
+        self._shown.pop(run, None)
+        if not self._shown:
+            self._stop()
 
     def _stop(self) -> None:
         if self._live:

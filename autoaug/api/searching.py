@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from autoaug.api.progress import Display
-from autoaug.api.setups import as_found, in_mode, search_options
+from autoaug.api.setups import as_found, search_options
 from autoaug.config.options import SearchOptions
-from autoaug.data.loading import load_splits
+from autoaug.data.loading import load_dataset, load_splits
 from autoaug.data.wording import label_use
 from autoaug.edits.lexicon import Lexicon
 from autoaug.errors import ConfigError, RunError
@@ -54,10 +54,11 @@ def run_search(
         asked = asked.model_copy(update={"registry": registry.location})
     splits = load_splits(dataset, asked.data, asked.seed)
     checkpoint = preparing.checkpoint_for(asked)
-    plan = preparing.make_plan(dataset, splits, asked, contest, checkpoint.name)
-    plan = plan.model_copy(update={"name": asked.name or preparing.default_name(splits)})
-    registry.check_writable()
-    lexicon = Lexicon.from_file(asked.synonyms) if asked.synonyms else None
+    plan = preparing.make_plan(dataset, splits, asked, contest, checkpoint)
+    name = asked.name or preparing.default_name(splits)
+    plan = plan.model_copy(update={"name": name})
+    registry.check_writable(name)
+    lexicon = preparing.own_lexicon(asked)
     inputs = preparing.make_inputs(plan, splits, checkpoint, lexicon)
     return _begin(plan, inputs, lexicon, started, Display(quiet, on_finish), keep_dashboard)
 
@@ -73,16 +74,15 @@ def evaluate_policy(
     """A policy's gain over no augmentation, and the verdict, on any data, model and recipe."""
     started = time.monotonic()
     policy = load(reference, options.get("registry"))
-    asked, splits = as_found(policy, dataset, search_options(options))
-    contest = preparing.Contest(
-        arms={"policy": in_mode(policy.method, dnd_mode)}, editing=policy.record.editing
-    )
+    given = search_options(options)
+    asked, splits = as_found(policy, load_dataset(dataset, given.data), given)
+    contest = preparing.policy_contest(policy, dnd_mode)
     checkpoint = preparing.checkpoint_for(asked)
-    plan = preparing.make_plan(dataset, splits, asked, contest, checkpoint.name)
+    plan = preparing.make_plan(dataset, splits, asked, contest, checkpoint)
     found = policy.record.provenance
     if found and not splits.unseen and found.split.get("train_fingerprint") == splits.train.fingerprint:
         plan = plan.model_copy(update={"chose_arms": True})
-    lexicon = Lexicon.from_file(asked.synonyms) if asked.synonyms else policy.lexicon
+    lexicon = preparing.own_lexicon(asked) or policy.lexicon
     inputs = preparing.make_inputs(plan, splits, checkpoint, lexicon)
     return _begin(plan, inputs, lexicon, started, Display(quiet))
 

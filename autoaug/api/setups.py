@@ -7,11 +7,9 @@ from typing import Any
 from autoaug.config.files import validated
 from autoaug.config.options import SearchOptions
 from autoaug.config.recipe import Recipe
-from autoaug.data.loading import load_dataset
-from autoaug.data.rows import Splits
+from autoaug.data.rows import Dataset, Splits
 from autoaug.data.splitting import split_dataset
-from autoaug.errors import ConfigError, DataError
-from autoaug.policy.methods import Dnd, Method
+from autoaug.errors import DataError
 from autoaug.policy.policy import Policy
 from autoaug.policy.record import Provenance
 from autoaug.search.preparing import given_recipe
@@ -32,13 +30,12 @@ def search_options(options: Mapping[str, Any]) -> SearchOptions:
     return asked.model_copy(update={"recipe": given_recipe(asked)})
 
 
-def as_found(policy: Policy, source: Any, asked: SearchOptions) -> tuple[SearchOptions, Splits]:
+def as_found(policy: Policy, dataset: Dataset, asked: SearchOptions) -> tuple[SearchOptions, Splits]:
     """The options and the rows with which to train a policy again.
 
     The model is the policy's own unless another is asked for. On the very rows that it was found on, so
-    are the seed, the metric and the recipe, which gives its recorded scores. Elsewhere its recipe may not fit.
+    are the seed, the metric and the recipe, which gives its recorded scores.
     """
-    dataset = load_dataset(source, asked.data)
     found = policy.record.provenance
     if found is None:
         return asked, split_dataset(dataset, asked.data, asked.seed)
@@ -60,12 +57,3 @@ def as_found(policy: Policy, source: Any, asked: SearchOptions) -> tuple[SearchO
 def _with_split_of(found: Provenance, asked: SearchOptions) -> SearchOptions:
     unasked = SearchOptions.model_fields.keys() - asked.model_fields_set
     return asked.model_copy(update={name: value for name, value in found.split.items() if name in unasked})
-
-
-def in_mode(method: Method, dnd_mode: str | None) -> Method:
-    """A DND policy is learned afresh by default. `frozen` and `replay` apply what it learned before."""
-    if dnd_mode is None:
-        return method
-    if not isinstance(method, Dnd):
-        raise ConfigError(f"--dnd-mode is for DND policies, and this one is {method.kind}. Leave it out.")
-    return validated(Dnd, method.model_dump() | {"mode": dnd_mode}, "--dnd-mode")

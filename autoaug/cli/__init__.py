@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from autoaug.cli import data, policy, searching
+from autoaug.cli import augment, data, jobs, models, policy, runs, searching
 from autoaug.cli.output import complain
 from autoaug.errors import AutoaugError
 
@@ -15,7 +15,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (searching.search, searching.resume, searching.evaluate, data.data):
+for command in (
+    searching.search,
+    jobs.run,
+    searching.resume,
+    runs.status,
+    runs.report,
+    data.data,
+    augment.preview,
+    augment.augment,
+    searching.evaluate,
+    models.train,
+    models.predict,
+):
     app.command()(command)
 app.add_typer(policy.app, name="policy")
 

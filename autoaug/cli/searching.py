@@ -70,7 +70,8 @@ def search(
     as_json: shared.Json = False,
 ) -> None:
     """Search for a policy, compare it with a tuned control, and publish the winner."""
-    options = shared.given(context) | {"describe": _descriptions(describe or [])}
+    options = shared.given(context)
+    options["describe"] = _descriptions(describe or [])
     from autoaug.api.searching import run_search
 
     run_search(**options, on_finish=partial(say_summary, as_json=as_json))

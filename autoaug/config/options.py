@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 
-from autoaug.config.recipe import Recipe
+from autoaug.config.recipe import Length, Recipe, Sampling
 from autoaug.data.options import DataOptions
 from autoaug.edits.settings import Translator
 
@@ -47,7 +47,8 @@ class SearchOptions(DataOptions):
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     confirmation_seeds: Annotated[int, Field(ge=2, le=50)] = 3
     recipe: str | Recipe | None = None
-    max_length: Annotated[int, Field(ge=8, le=8192)] | None = None
+    max_length: Length | None = None  # These two override the recipe's.
+    sampling: Sampling | None = None
 
     protect: tuple[str, ...] = ()
     protections: bool | None = None

@@ -8,6 +8,9 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from autoaug.config.files import locate, read_yaml, validated
 from autoaug.schema import Fraction, Frozen
 
+Sampling = Literal["shuffled", "balanced", "long-tail"]
+Length = Annotated[int, Field(ge=8, le=8192)]
+
 
 class Recipe(Frozen):
     steps: NonNegativeInt | None = None  # With 0, only a logistic head is fitted on the frozen encoder.
@@ -25,12 +28,12 @@ class Recipe(Frozen):
     dropout: bool = True
     loss: Literal["task", "all-pairs", "both"] = "task"
     pooling: Literal["mean", "first"] = "mean"
-    head: Literal["linear", "logistic", "mlp"] = "linear"
+    head: Literal["linear", "logistic", "mlp", "pooler"] = "linear"
     train_embeddings: bool = False
     frozen_layers: NonNegativeInt = 0
-    sampling: Literal["shuffled", "balanced", "long-tail"] = "shuffled"
+    sampling: Sampling = "shuffled"
     fresh_edits: bool = True  # False makes the copies once, for all epochs.
-    max_length: Annotated[int, Field(ge=8, le=8192)] = 128
+    max_length: Length = 128
     precision: Literal["auto", "float32"] = "auto"  # auto: bfloat16 where the hardware gains from it.
 
     @model_validator(mode="after")

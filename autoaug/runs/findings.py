@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from autoaug.data.rows import Splits
-from autoaug.policy.methods import NoAugmentation, family
+from autoaug.policy.methods import Family, NoAugmentation, family
 from autoaug.policy.record import Gain, Scores
 from autoaug.runs.intervals import paired_gain
 from autoaug.runs.standings import Standings, best_first
@@ -116,7 +116,7 @@ class Findings:
     def _confirmed(self) -> dict[str, Entry]:
         standings = self._standings
         fixed = {each.name: self._retrained(each.name) for each in standings.fixed()}
-        fixed |= {EQUAL_STEPS: self._retrained(each.name) for each in standings.equal_steps()}
+        fixed[EQUAL_STEPS] = _best(self._retrained(each.name) for each in standings.equal_steps())
         found = {}
         for space in self._plan.spaces:
             rivals = [*self._rivals(space.family), *(each.name for each in standings.finalists(space))]
@@ -135,11 +135,11 @@ class Findings:
             found[space.family] = self._nested(rivals + standings.sampled(space))
         return self._arrange(fixed, found)
 
-    def _rivals(self, kind: str) -> list[str]:
+    def _rivals(self, kind: Family) -> list[str]:
         """The fixed arms that can win in place of a searched policy."""
         return [name for name, method in self._plan.arms.items() if family(method) == kind]
 
-    def _arrange(self, fixed: dict[str, Entry | None], found: dict) -> dict[str, Entry]:
+    def _arrange(self, fixed: dict[str, Entry | None], found: dict[Family, Entry | None]) -> dict[str, Entry]:
         entries = {WINNER_OF[kind]: entry for kind, entry in found.items()}
         if "text" in found and (control := fixed.get(CONTROL)) and _best([control, found["text"]]) is control:
             entries |= {WINNER_OF["text"]: control, RUNNER_UP: found["text"]}

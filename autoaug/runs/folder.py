@@ -61,7 +61,7 @@ class RunFolder:
                 trial = Trial.model_validate_json(line)
             except ValidationError:
                 raise RunError(
-                    f"Line {number} of {self._log} is damaged. Delete the line, and `resume` will run it again."
+                    f"Line {number} of {self._log} is damaged. Delete it, and `resume` runs that trial again."
                 ) from None
             trials[trial.spec.key] = trial
         return list(trials.values())

@@ -36,6 +36,11 @@ class Outcome(Frozen):
     max_length: int
     seconds: float
 
+    @property
+    def notes(self) -> list[str]:
+        cut = f"Rows cut to {self.max_length} tokens: {self.truncated:,}. --max-length sets the limit."
+        return [cut] if self.truncated else []
+
 
 class Trial(Frozen):
     spec: TrialSpec

@@ -52,7 +52,7 @@ def trimmed(
     elapsed: float,
     wall_time: Callable[[list[Owed]], float],
 ) -> Plan | None:
-    """A smaller plan, where starting `following` would break the budget. `wall_time` counts running trials."""
+    """A smaller plan, where starting `following` would break the budget. `wall_time` adds running trials."""
     budget = plan.options.time_budget
     if budget is None:
         return None

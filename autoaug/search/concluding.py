@@ -4,7 +4,7 @@ import importlib.metadata
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from autoaug.errors import RunError
+from autoaug.errors import FailedTrialsError
 from autoaug.policy.methods import Family, Method, family, needs_lexicon, text_operations
 from autoaug.policy.policy import Policy
 from autoaug.policy.record import Provenance, Scores
@@ -29,7 +29,7 @@ def conclude(folder: RunFolder, plan: Plan, inputs: Inputs, trials: list[Trial],
     findings = Findings(Standings(plan, trials), inputs.splits)
     if not findings.entries:
         cause = next(trial.failure for trial in trials if trial.failure)
-        raise RunError(f"No trial of {plan.id} finished. The first failed with: {cause}")
+        raise FailedTrialsError(f"No trial of {plan.id} finished. The first failed with: {cause}")
     gain, outline = findings.gain, folder.outline(plan, trials)
     verdict = gain and verdict_on(gain)
     winner = findings.entries.get(WINNER_OF["text"])
@@ -124,13 +124,12 @@ def _notes(
     plan: Plan, inputs: Inputs, trials: list[Trial], summary: Summary, arms: dict[str, ArmDetails]
 ) -> Iterator[str]:
     outcome = max((trial.outcome for trial in trials if trial.outcome), key=lambda each: each.truncated)
-    if outcome.truncated:
-        yield f"{outcome.truncated} rows were cut to {outcome.max_length} tokens. --max-length sets the limit."
+    yield from outcome.notes
     if failures := [trial.failure for trial in trials if trial.failure]:
         yield f"{len(failures)} of {len(trials)} trials failed, the first with: {failures[0]}"
     if plan.chose_arms:
         yield (
-            "This policy was chosen on these very rows, so a gain on them is too high and is not called a help. "
+            "This policy was chosen on these very rows, which flatters it, so it can't earn `helps` here. "
             "Its search's verdict allows for that; --test gives a fresh one."
         )
     for name, arm in arms.items():
@@ -142,6 +141,6 @@ def _notes(
             ours, theirs = (summary.arms[each].validation or 0.0 for each in (name, WINNER_OF["text"]))
             if plan.name and ours > theirs:
                 yield (
-                    f"DND scored higher than the text winner. It is {plan.name}@{ALIAS_OF['dnd']}, and acts on "
+                    f"DND scored higher than the text winner. Its alias is {ALIAS_OF['dnd']}. It acts on "
                     "embeddings, so it needs the PyTorch or Trainer adapter in place of `augment`."
                 )

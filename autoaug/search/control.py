@@ -11,13 +11,15 @@ from autoaug.training.metrics import SCORERS, skewed
 _BATCH_SIZE = 16
 
 
-def choose_metric(options: SearchOptions, splits: Splits) -> Metric:
+def check_metrics(metrics: tuple[Metric, ...], splits: Splits) -> None:
     fitting = SCORERS[splits.task]
+    for metric in metrics:
+        if metric not in fitting:
+            raise ConfigError(f"{metric} does not score {splits.task}. Choose from: {', '.join(fitting)}.")
+
+
+def choose_metric(options: SearchOptions, splits: Splits) -> Metric:
     if options.metric:
-        if options.metric not in fitting:
-            raise ConfigError(
-                f"{options.metric} does not score {splits.task}. Choose from: {', '.join(fitting)}."
-            )
         return options.metric
     if splits.task == "regression":
         return "spearman"
@@ -26,14 +28,19 @@ def choose_metric(options: SearchOptions, splits: Splits) -> Metric:
     return "macro-f1" if skewed((splits.validation or splits.train).labels) else "accuracy"
 
 
-def candidate_recipes(options: SearchOptions, splits: Splits, metric: Metric) -> tuple[Recipe, ...]:
+def steps_for(rows: int) -> int:
+    """Eight passes over 100 rows, and fewer over more, down to one."""
+    return max(30, round(4.8 * math.sqrt(rows)), math.ceil(rows / _BATCH_SIZE))
+
+
+def candidate_recipes(
+    options: SearchOptions, splits: Splits, metric: Metric, layers: int
+) -> tuple[Recipe, ...]:
     """The likeliest first, since a time budget cuts from the end."""
-    rows = len(splits.train)
-    # Ten passes over 100 rows, and fewer over more, down to one.
-    steps = max(30, round(4.8 * math.sqrt(rows)), math.ceil(rows / _BATCH_SIZE))
     sampling = "shuffled" if metric in ("accuracy", "pearson", "spearman") else "balanced"
     common = {
-        "steps": steps,
+        "steps": steps_for(len(splits.train)),
+        "frozen_layers": layers // 2 if layers > 2 else 0,
         "batch_size": _BATCH_SIZE,
         "head_rate": 2e-3,
         "head": "logistic",

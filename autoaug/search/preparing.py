@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from autoaug.config.files import validated
-from autoaug.config.options import DEFAULT_MODEL, SearchOptions
+from autoaug.config.options import DEFAULT_MODEL, Metric, SearchOptions
 from autoaug.config.recipe import Recipe, load_recipe
 from autoaug.config.space import Space, load_space
 from autoaug.data.rows import Splits
@@ -16,12 +16,12 @@ from autoaug.edits.lexicon import Lexicon
 from autoaug.edits.settings import Editing
 from autoaug.errors import ConfigError, offer
 from autoaug.policy.builtin import BUILTIN_METHODS
-from autoaug.policy.methods import Method, NoAugmentation, needs_lexicon, text_operations
+from autoaug.policy.methods import Dnd, Method, NoAugmentation, needs_lexicon, text_operations
 from autoaug.policy.policy import Policy
 from autoaug.policy.record import Record
 from autoaug.registry.references import storable_name
 from autoaug.runs.plan import Plan
-from autoaug.search.control import candidate_recipes, check_recipe, choose_metric
+from autoaug.search.control import candidate_recipes, check_metrics, check_recipe, choose_metric
 from autoaug.search.samplers import is_grid
 from autoaug.search.trial import Inputs
 from autoaug.training.checkpoints import Checkpoint, find_checkpoint
@@ -51,6 +51,20 @@ def search_contest(options: SearchOptions) -> Contest:
     return Contest(spaces, {"eda": BUILTIN_METHODS["eda"]}, editing=spaces[0].editing)
 
 
+def policy_contest(policy: Policy, dnd_mode: str | None) -> Contest:
+    """A DND policy is learned afresh by default. `frozen` and `replay` apply what it learned before."""
+    method = policy.method
+    if dnd_mode is not None:
+        if not isinstance(method, Dnd):
+            raise ConfigError(f"--dnd-mode is for DND policies, and this one is {method.kind}. Leave it out.")
+        method = validated(Dnd, method.model_dump() | {"mode": dnd_mode}, "--dnd-mode")
+    return Contest(arms={"policy": method}, editing=policy.record.editing)
+
+
+def own_lexicon(options: SearchOptions) -> Lexicon | None:
+    return Lexicon.from_file(options.synonyms) if options.synonyms else None
+
+
 def given_recipe(options: SearchOptions) -> Recipe | None:
     return load_recipe(options.recipe) if isinstance(options.recipe, str) else options.recipe
 
@@ -71,26 +85,36 @@ def trial_count(wanted: int | None, spaces: tuple[Space, ...]) -> int:
 
 
 def training_seeds(options: SearchOptions) -> tuple[int, tuple[int, ...]]:
-    """The seed of the search's trials and those of confirmation, apart from each other and from the subset's."""
+    """The seed of the search's trials and those of confirmation, none of them the subset's."""
     states = np.random.SeedSequence([options.seed, 1]).generate_state(options.confirmation_seeds + 1) >> 2
     return int(states[0]), tuple(states[1:].tolist())
 
 
 def full_scope(plan: Plan) -> Plan:
     """The plan with the trials, finalists and seeds that its options ask for."""
-    scope = {
-        "trials": trial_count(plan.options.trials, plan.spaces),
-        "seeds": training_seeds(plan.options)[1],
-    }
-    return plan.model_copy(update=scope | {"finalists": _FINALISTS})
+    seeds = training_seeds(plan.options)[1]
+    # With no control there is no gain to be sure of, and a grid brings its own seeds.
+    scope = (
+        {"finalists": _FINALISTS, "seeds": seeds} if plan.control else {"finalists": 1, "seeds": seeds[:1]}
+    )
+    return plan.model_copy(update=scope | {"trials": trial_count(plan.options.trials, plan.spaces)})
 
 
-def make_plan(source: object, splits: Splits, options: SearchOptions, contest: Contest, model: str) -> Plan:
+def make_plan(
+    source: object,
+    splits: Splits,
+    options: SearchOptions,
+    contest: Contest,
+    checkpoint: Checkpoint,
+    shown: tuple[Metric, ...] = (),
+) -> Plan:
+    """`shown` are further metrics that the caller will read."""
     metric = choose_metric(options, splits)
+    check_metrics((metric, *shown), splits)
     recipe = given_recipe(options)
-    recipes = (recipe,) if recipe else candidate_recipes(options, splits, metric)
-    if options.max_length:
-        recipes = tuple(each.model_copy(update={"max_length": options.max_length}) for each in recipes)
+    recipes = (recipe,) if recipe else candidate_recipes(options, splits, metric, checkpoint.layers)
+    overrides = options.model_dump(include={"max_length", "sampling"}, exclude_none=True)
+    recipes = tuple(each.model_copy(update=overrides) for each in recipes)
     check_recipe(recipes[0], splits)
     now = datetime.now(UTC)
     plan = Plan(
@@ -106,7 +130,7 @@ def make_plan(source: object, splits: Splits, options: SearchOptions, contest: C
         labels={use: rows for use, rows in splits.label_counts.items() if rows or use != "held_back"},
         folds=len(splits.folds),
         notes=splits.notes,
-        model=model,
+        model=checkpoint.name,
         metric=metric,
         editing=_editing(contest.editing, options, splits),
         recipes=recipes,

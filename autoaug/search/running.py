@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from autoaug.config.options import SearchOptions
-from autoaug.errors import AutoaugError
+from autoaug.errors import AutoaugError, FailedTrialsError, RunError
 from autoaug.runs.folder import RunFolder
 from autoaug.runs.plan import Plan
 from autoaug.runs.summary import Progress, Summary
@@ -30,6 +30,9 @@ class Watcher(Protocol):
     def progressed(self, plan: Plan, progress: Progress) -> None: ...
 
     def finished(self, summary: Summary) -> None: ...
+
+    def gave_up(self, run: str, error: RunError) -> None:
+        """Raise to stop every run."""
 
 
 def run_all(
@@ -120,11 +123,17 @@ class Runs:
         self._conclude_if_done(session)
 
     def _conclude_if_done(self, session: Session) -> None:
-        if session.done:
+        if not session.done:
+            return
+        run = session.plan.id
+        self._last_figures = {run: session.figures()}
+        try:
             summary = session.conclude()
-            self._last_figures = {session.plan.id: session.figures()}
-            self._live.pop(session.plan.id)[1].close()
+        except FailedTrialsError as error:
+            self._watcher.gave_up(run, error)
+        else:
             self._watcher.finished(summary)
+        self._live.pop(run)[1].close()
 
 
 def _model_files(checkpoint: Checkpoint) -> dict[str, bytes]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from autoaug.errors import RunError
+from autoaug.errors import FailedTrialsError
 from autoaug.runs.folder import RunFolder
 from autoaug.runs.plan import Plan
 from autoaug.runs.summary import Progress, Summary
@@ -91,12 +91,16 @@ class Session:
         del self._running[key]
         self._trials[key] = trial
         self._forecast.observe(trial)
-        if failure:
-            self._stop_if_hopeless(trial)
         self._replan()
         self._report()
 
     def conclude(self) -> Summary:
+        if failed := self._hopeless():
+            raise FailedTrialsError(
+                f"Every {failed[0].spec.stage} trial so far has failed ({len(failed)}), the last with: "
+                f"{failed[-1].failure}\nPut that right, then start again or run "
+                f"`autoaug resume {self.folder.reference}`."
+            )
         return conclude(self.folder, self.plan, self.inputs, list(self._trials.values()), self._elapsed)
 
     def figures(self) -> dict[str, float]:
@@ -116,7 +120,8 @@ class Session:
         return max((trial.score for trial in self._trials.values() if trial.score is not None), default=None)
 
     def _replan(self) -> None:
-        self._owed = Planner(self.plan, self._trials, min(self._slots.count + 1, _LONGEST_LAG)).owed()
+        planner = Planner(self.plan, self._trials, min(self._slots.count + 1, _LONGEST_LAG))
+        self._owed = [] if self._hopeless() else planner.owed()
 
     def _following(self) -> Owed | None:
         waiting = self._waiting
@@ -151,20 +156,16 @@ class Session:
         )
         return self._forecast.wall_time(owed, self._slots.count, left)
 
-    def _stop_if_hopeless(self, trial: Trial) -> None:
-        stage = trial.spec.stage
-        peers = [each for each in self._trials.values() if each.spec.stage == stage]
-        if any(each.outcome for each in peers):
-            return
-        alike = (
-            len(peers) >= _ALIKE_FAILURES and len({str(each.failure).split(":")[0] for each in peers}) == 1
-        )
-        last = all(owed.stage != stage or owed.key in self._trials for owed in self._owed)
-        if alike or (last and stage in ("control", "confirm")):
-            raise RunError(
-                f"Every {stage} trial so far has failed ({len(peers)}), the last with: {trial.failure}\n"
-                f"Put that right, then search again or run `autoaug resume {self.folder.reference}`."
-            )
+    def _hopeless(self) -> list[Trial]:
+        """The trials of a stage in which the first few failed alike, or all the controls did."""
+        for stage in _STAGE_NAMES:
+            peers = [trial for trial in self._trials.values() if trial.spec.stage == stage]
+            if peers and not any(trial.outcome for trial in peers):
+                kinds = {str(trial.failure).split(":")[0] for trial in peers}
+                alike = len(peers) >= _ALIKE_FAILURES and len(kinds) == 1
+                if alike or (stage == "control" and len(peers) >= len(self.plan.recipes)):
+                    return peers
+        return []
 
     def _report(self) -> None:
         left = self._wall_time(self._waiting)

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from autoaug.config.options import Metric
 from autoaug.data.rows import Rows, Splits
@@ -15,6 +15,9 @@ from autoaug.runs.trials import Outcome, TrialSpec
 from autoaug.storage import cache, write_atomically
 from autoaug.training.checkpoints import Checkpoint
 from autoaug.training.metrics import score, truth
+
+if TYPE_CHECKING:
+    from autoaug.training.classifier import Classifier
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,9 @@ class Inputs:
         return folder
 
 
-def run_trial(inputs: Inputs, spec: TrialSpec) -> Outcome:
+def run_trial(inputs: Inputs, spec: TrialSpec) -> tuple[Outcome, "Classifier"]:
+    """The outcome, and the model that was trained last."""
     # Imported here, since the process that plans the trials has no use for torch.
-    from autoaug.training.classifier import Classifier
     from autoaug.training.encoder import load_encoder
     from autoaug.training.loop import Trained, train, using_threads
 
@@ -59,7 +62,7 @@ def run_trial(inputs: Inputs, spec: TrialSpec) -> Outcome:
     def judged(predictions: list[float], rows: Rows) -> float:
         return score(inputs.metric, truth(rows, splits.classes), predictions)
 
-    def judge(model: Classifier) -> float:
+    def judge(model: "Classifier") -> float:
         rows = splits.validation or splits.train
         return judged(model.predict(rows), rows)
 
@@ -80,14 +83,14 @@ def run_trial(inputs: Inputs, spec: TrialSpec) -> Outcome:
             trained = trained_on(splits.train, spec.seed)
             if spec.stage == "confirm":
                 # A recorded score is that of the model as a user runs it.
-                trained.model.bfloat16 = False
+                trained.model.mixed_precision = False
                 unseen = trained.model.predict(splits.unseen) if splits.unseen else []
             if splits.validation:
                 validation = trained.model.predict(splits.validation)
 
     read = [splits.train, splits.validation, splits.unseen if unseen else None]
     length = spec.recipe.max_length
-    return Outcome(
+    outcome = Outcome(
         score=judged(validation, splits.validation or splits.train) if validation else None,
         validation=tuple(validation),
         unseen=tuple(unseen),
@@ -98,8 +101,9 @@ def run_trial(inputs: Inputs, spec: TrialSpec) -> Outcome:
         max_length=encoder.length_limit(length),
         seconds=time.monotonic() - started,
     )
+    return outcome, trained.model
 
 
 def work(inputs: Inputs, spec: TrialSpec) -> dict[str, Any]:
     """What a Ray worker calls."""
-    return run_trial(inputs, spec).model_dump(mode="json")
+    return run_trial(inputs, spec)[0].model_dump(mode="json")

@@ -15,6 +15,7 @@ _OTHER_FILES = ("*.json", "*.txt", "*.model")
 class Checkpoint:
     name: str  # The Hub id, or the absolute folder.
     folder: Path
+    layers: int
     parameters: int
     layer_parameters: int  # Those that every token passes through, which leaves out the embeddings.
 
@@ -42,7 +43,8 @@ def find_checkpoint(model: str) -> Checkpoint:
     half = config.get("dtype", config.get("torch_dtype")) in ("float16", "bfloat16")
     parameters = sum(path.stat().st_size for path in _weights(folder)) // (2 if half else 4)
     embeddings = config["vocab_size"] * config.get("hidden_size", config.get("dim", 0))
-    return Checkpoint(model, folder, parameters, max(parameters - embeddings, 1))
+    layers = config.get("num_hidden_layers", config.get("n_layers", 0))
+    return Checkpoint(model, folder, layers, parameters, max(parameters - embeddings, 1))
 
 
 def _weights(folder: Path) -> list[Path]:
@@ -79,5 +81,5 @@ def _download(model: str) -> Path:
     except Exception as error:  # The Hub client raises its own errors and those of its HTTP library.
         raise ModelError(
             f"The model {model!r} is not a folder, is not in the cache, and could not be downloaded from the "
-            f"Hugging Face Hub ({type(error).__name__}). Check its name and your connection, or give a folder."
+            f"Hugging Face Hub ({type(error).__name__}). Check the name and your connection."
         ) from None

@@ -9,6 +9,7 @@ from torch import nn
 from autoaug.config.recipe import Recipe
 from autoaug.data.rows import Rows
 from autoaug.training.encoder import Encoder, gains_from_bfloat16
+from autoaug.training.pooled_classifier import make_head, pool
 from autoaug.training.tasks import TrainingTask
 from autoaug.training.tokens import Tokens
 
@@ -24,10 +25,6 @@ class Output:
     hidden: torch.Tensor  # (texts, length, width)
 
 
-def mean_pool(hidden: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-    return (hidden * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
-
-
 class Classifier(nn.Module):
     def __init__(self, encoder: Encoder, task: TrainingTask, recipe: Recipe) -> None:
         super().__init__()
@@ -36,8 +33,8 @@ class Classifier(nn.Module):
         self.recipe = recipe
         self.network = encoder.network
         self.tokenizer = encoder.tokenizer
-        self.head = _head(recipe, encoder.width, task.outputs).to(encoder.device)
-        self.bfloat16 = recipe.precision == "auto" and gains_from_bfloat16(encoder.device)
+        self.head = _head(recipe, encoder, task.outputs).to(encoder.device)
+        self.mixed_precision = recipe.precision == "auto" and gains_from_bfloat16(encoder.device)
 
     def tokenize(self, texts: Sequence[str], pairs: Sequence[str] | None) -> Tokens:
         return self.encoder.tokenize(texts, pairs, self.recipe.max_length)
@@ -48,7 +45,7 @@ class Classifier(nn.Module):
     def forward(self, embeddings: torch.Tensor, mask: torch.Tensor, types: torch.Tensor | None) -> Output:
         with self.precision():
             hidden = self.encoder.hidden(embeddings, mask, types).float()
-        features = mean_pool(hidden, mask) if self.recipe.pooling == "mean" else hidden[:, 0]
+        features = pool(self.recipe.pooling, hidden, mask)
         with torch.autocast(self.encoder.device.type, enabled=False):
             return Output(self.head(features), features, hidden)
 
@@ -57,7 +54,7 @@ class Classifier(nn.Module):
 
     def precision(self) -> torch.autocast:
         """Passes made inside one such block share their bfloat16 copies of the weights."""
-        return torch.autocast(self.encoder.device.type, torch.bfloat16, enabled=self.bfloat16)
+        return torch.autocast(self.encoder.device.type, torch.bfloat16, enabled=self.mixed_precision)
 
     @torch.no_grad()
     def features(self, texts: Sequence[str], pairs: Sequence[str] | None) -> torch.Tensor:
@@ -86,11 +83,12 @@ class Classifier(nn.Module):
         return self.task.predictions(self.logits(rows.texts, rows.pairs))
 
 
-def _head(recipe: Recipe, width: int, outputs: int) -> nn.Sequential:
-    last = nn.Linear(width, outputs)
-    if recipe.head == "mlp":
-        return nn.Sequential(nn.Linear(width, width), nn.Tanh(), nn.Dropout(0.1), last)
-    # A random head would spend the first of very few steps pushing noise into the encoder.
-    nn.init.zeros_(last.weight)
-    nn.init.zeros_(last.bias)
-    return nn.Sequential(last)
+def _head(recipe: Recipe, encoder: Encoder, outputs: int) -> nn.Sequential:
+    head = make_head(recipe.head, encoder.width, outputs)
+    if len(head) == 1:
+        # A random head would spend the first of very few steps pushing noise into the encoder.
+        for value in head.parameters():
+            nn.init.zeros_(value)
+    elif recipe.head == "pooler" and (pooler := getattr(encoder.network, "pooler", None)):
+        head[0].load_state_dict(getattr(pooler, "dense", pooler).state_dict())
+    return head

@@ -10,6 +10,7 @@ import torch
 import transformers
 
 from autoaug.errors import ModelError
+from autoaug.terminal import quiet_loading
 from autoaug.training.packing import plan_packing
 from autoaug.training.tokens import Tokens, encode, tokenize
 
@@ -32,11 +33,11 @@ def gains_from_bfloat16(device: torch.device) -> bool:
 class Encoder:
     """Takes and returns padded batches. In between it packs them, where that gives the same result."""
 
-    def __init__(self, folder: Path, device: torch.device) -> None:
-        self.folder = folder
+    def __init__(self, tokenizer: Any, network: Any, device: torch.device) -> None:
+        self.tokenizer = tokenizer
+        self.network = network.to(device).eval()
         self.device = device
-        self.tokenizer, self.network = _load(folder, device)
-        self._pretrained = {name: value.clone() for name, value in self.network.state_dict().items()}
+        self._pretrained: dict[str, torch.Tensor] = {}
         self._takes_types = "token_type_ids" in inspect.signature(self.network.forward).parameters
         # RoBERTa and its relatives count positions from just past the padding token.
         padding = getattr(getattr(self.network, "embeddings", None), "padding_idx", None)
@@ -54,7 +55,10 @@ class Encoder:
 
     def reset(self, train_embeddings: bool = True, frozen_layers: int = 0) -> None:
         """Return to the pretrained weights, and choose the ones that learn."""
-        self.network.load_state_dict(self._pretrained)
+        if self._pretrained:
+            self.network.load_state_dict(self._pretrained)
+        else:
+            self._pretrained = {name: value.clone() for name, value in self.network.state_dict().items()}
         self.network.zero_grad()
         self.network.requires_grad_(True)
         if not train_embeddings:
@@ -123,26 +127,23 @@ class Encoder:
             return False
 
 
+def loading_options(device: torch.device) -> dict[str, Any]:
+    # On a CPU the fused attention kernel is the slower one for rows this narrow.
+    attention = {"attn_implementation": "eager"} if device.type == "cpu" else {}
+    return {"dtype": torch.float32, "trust_remote_code": False, **attention}
+
+
 @functools.lru_cache(maxsize=1)
 def load_encoder(folder: Path) -> Encoder:
     """A worker keeps the last encoder that it used."""
-    return Encoder(folder, best_device())
-
-
-def _load(folder: Path, device: torch.device) -> tuple[Any, Any]:
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    # On a CPU the fused attention kernel is the slower one for rows this narrow.
-    attention = {"attn_implementation": "eager"} if device.type == "cpu" else {}
+    device = best_device()
     try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        with torch.random.fork_rng(devices=[]):
+        with quiet_loading(), torch.random.fork_rng(devices=[]):
             # Weights that the checkpoint lacks must come out alike in every worker.
             torch.manual_seed(0)
-            network = transformers.AutoModel.from_pretrained(
-                folder, dtype=torch.float32, trust_remote_code=False, **attention
-            )
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+            network = transformers.AutoModel.from_pretrained(folder, **loading_options(device))
     except Exception as error:  # transformers and safetensors raise many kinds for a bad folder.
         cause = str(error).strip().split("\n")[0]
         raise ModelError(f"{folder} can't be loaded as a text encoder: {cause} Choose another.") from error
-    return tokenizer, network.to(device).eval()
+    return Encoder(tokenizer, network, device)

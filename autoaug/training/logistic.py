@@ -11,13 +11,14 @@ _PENALTY = 0.05
 
 @torch.enable_grad()
 def fit_head(
-    head: nn.Linear, task: TrainingTask, features: torch.Tensor, targets: torch.Tensor, weights: torch.Tensor
+    head: nn.Module, task: TrainingTask, features: torch.Tensor, targets: torch.Tensor, weights: torch.Tensor
 ) -> None:
     # Some encoders keep all texts within a narrow cone. Centring and scaling lets one penalty suit all.
     centre = features.mean(dim=0)
     scale = (features - centre).square().sum(dim=1).mean().sqrt().clamp(min=1e-6)
     standard = (features - centre) / scale
-    weight, bias = (torch.zeros_like(value, requires_grad=True) for value in (head.weight, head.bias))
+    head_weight, head_bias = head.parameters()
+    weight, bias = (torch.zeros_like(value, requires_grad=True) for value in (head_weight, head_bias))
     optimizer = torch.optim.LBFGS([weight, bias], max_iter=60, history_size=10, line_search_fn="strong_wolfe")
 
     def loss() -> torch.Tensor:
@@ -30,5 +31,5 @@ def fit_head(
 
     optimizer.step(loss)
     with torch.no_grad():
-        head.weight.copy_(weight / scale)
-        head.bias.copy_(bias - head.weight @ centre)
+        head_weight.copy_(weight / scale)
+        head_bias.copy_(bias - head_weight @ centre)

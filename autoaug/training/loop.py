@@ -138,4 +138,4 @@ def _fit_logistic_head(model: Classifier, feed: Feed) -> None:
     if model.recipe.sampling != "shuffled":
         sizes = Counter(rows.labels[i] for i in kept)
         weights = features.new_tensor([len(kept) / len(sizes) / sizes[rows.labels[i]] for i in kept])
-    fit_head(model.head[-1], model.task, features, targets, weights)
+    fit_head(model.head, model.task, features, targets, weights)

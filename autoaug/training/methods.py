@@ -12,7 +12,7 @@ from autoaug.training.views import Perturbed, TwoViews
 def objective_for(policy: Policy, model: Classifier, seed: int) -> Objective:
     method = policy.method
     if isinstance(method, Perturbation) and method.operation == "noise":
-        model.bfloat16 = False  # Its rounding is far larger than R3F's noise.
+        model.mixed_precision = False  # Its rounding is far larger than R3F's noise.
     return two_views_for(policy, model, seed) if isinstance(method, Perturbation | Dnd) else Objective(method)
 
 

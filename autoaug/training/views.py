@@ -12,11 +12,12 @@ from autoaug.policy.copies import AFTER_MAGNITUDE
 from autoaug.policy.methods import Perturbation
 from autoaug.policy.policy import Policy
 from autoaug.training import perturbations
-from autoaug.training.classifier import Output, mean_pool
+from autoaug.training.classifier import Output
 from autoaug.training.feed import Batch
 from autoaug.training.model import Model
 from autoaug.training.objectives import Objective, recipe_loss
 from autoaug.training.perturbations import Random, View
+from autoaug.training.pooled_classifier import mean_pool
 
 
 @dataclass(frozen=True)

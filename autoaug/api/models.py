@@ -1,0 +1,114 @@
+"""Train a model with a policy, and label texts with it."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from autoaug.api.setups import as_found, search_options
+from autoaug.api.streaming import File
+from autoaug.config.files import validated
+from autoaug.config.recipe import Recipe
+from autoaug.data.loading import load_dataset
+from autoaug.data.rows import Splits
+from autoaug.errors import ModelError
+from autoaug.policy.policy import Policy
+from autoaug.policy.record import Provenance
+from autoaug.registry.loading import load
+from autoaug.registry.references import PolicyReference
+from autoaug.runs.trials import TrialSpec
+from autoaug.search import preparing
+from autoaug.search.control import steps_for
+from autoaug.search.trial import run_trial
+from autoaug.training.card import CARD, Card
+from autoaug.training.metrics import score, truth
+
+
+@dataclass(frozen=True)
+class Saved:
+    folder: Path
+    card: Card
+    notes: tuple[str, ...]
+
+
+def train_model(
+    reference: PolicyReference | Policy,
+    dataset: Any,
+    output: File,
+    *,
+    dnd_mode: str | None = None,
+    **options: Any,
+) -> Saved:
+    """Fit a policy with its recipe, and save a folder that `transformers.pipeline` and `predict` load."""
+    folder = Path(output).expanduser().absolute()
+    _check_room(folder)
+    policy, given = load(reference, options.get("registry")), search_options(options)
+    read = load_dataset(dataset, given.data)
+    asked, splits = as_found(policy, read, given)
+    found = policy.record.provenance
+    if found and asked.recipe is None:
+        asked = asked.model_copy(update={"recipe": _carried_over(found, splits)})
+    checkpoint = preparing.checkpoint_for(asked)
+    contest = preparing.policy_contest(policy, dnd_mode)
+    plan = preparing.make_plan(dataset, splits, asked, contest, checkpoint)
+    inputs = preparing.make_inputs(plan, splits, checkpoint, policy.lexicon)
+
+    import torch
+
+    from autoaug.training.saving import save_model
+
+    spec = TrialSpec(
+        key="train",
+        stage="confirm",
+        contender="policy",
+        method=contest.arms["policy"],
+        recipe=plan.recipes[0],
+        seed=plan.seeds[0],
+        # Only scored rows have a recorded score to match, which takes the recorded number of threads.
+        threads=(splits.unseen and asked.cpus_per_trial) or torch.get_num_threads(),
+    )
+    try:
+        outcome, model = run_trial(inputs, spec)
+    except FloatingPointError as error:
+        raise ModelError(f"Training failed: {error}. Lower the recipe's learning_rate.") from None
+    scores = {} if outcome.score is None else {"validation": outcome.score}
+    if splits.unseen:
+        unseen = score(plan.metric, truth(splits.unseen, splits.classes), outcome.unseen)
+        scores["test" if splits.test else "held_back"] = unseen
+    record = policy.record
+    card = Card(
+        classes=splits.classes,
+        pairs=splits.train.pairs is not None,
+        columns=read.columns,
+        policy=f"{record.name}@{record.version}" if record.version else record.name or "unpublished",
+        model=plan.model,
+        recipe=spec.recipe.model_dump(mode="json"),
+        seed=spec.seed,
+        labels=plan.labels,
+        metric=plan.metric,
+        scores=scores,
+    )
+    save_model(model, card, folder)
+    return Saved(folder, card, (*splits.notes, *outcome.notes))
+
+
+def _carried_over(found: Provenance, splits: Splits) -> Recipe:
+    """The policy's recipe, with its steps scaled to these rows as a search would scale them."""
+    recipe = dict(found.recipe)
+    if recipe.get("steps"):
+        recipe["steps"] = round(
+            recipe["steps"] * steps_for(len(splits.train)) / steps_for(found.labels["train"])
+        )
+    if splits.task == "regression":
+        recipe |= {"loss": "task", "sampling": "shuffled"}
+    return validated(Recipe, recipe, "The policy's recipe")
+
+
+def _check_room(folder: Path) -> None:
+    try:
+        if folder.exists() and any(folder.iterdir()) and not (folder / CARD).exists():
+            raise ModelError(f"{folder} holds other files, which could be lost. Name a new folder with -o.")
+        with tempfile.TemporaryFile(dir=next(place for place in (folder, *folder.parents) if place.exists())):
+            pass
+    except OSError as error:
+        raise ModelError(f"Can't save a model in {folder}: {error.strerror}. Name another with -o.") from None

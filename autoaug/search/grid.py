@@ -1,0 +1,131 @@
+"""The cells of a job, each as a run of its own."""
+
+import hashlib
+import time
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from autoaug.config.files import refuse
+from autoaug.config.job import Cell, CellOptions, Job
+from autoaug.config.space import load_space
+from autoaug.data.loading import load_dataset
+from autoaug.data.rows import Splits
+from autoaug.data.splitting import split_dataset
+from autoaug.edits.lexicon import Lexicon
+from autoaug.errors import AutoaugError, ConfigError
+from autoaug.registry.loading import load
+from autoaug.runs.folder import RunFolder
+from autoaug.runs.plan import Plan
+from autoaug.search import opening, preparing
+from autoaug.search.loggers import check_loggers
+from autoaug.search.session import Ready
+from autoaug.training.checkpoints import Checkpoint
+
+Result = TypeVar("Result")
+_READING = {"text", "text_pair", "label", "validation", "test", "task", "encoding"}
+# None of these changes a result, so a job can move to another machine and keep its finished cells.
+_SURROUNDINGS = {"address", "cpus_per_trial", "gpus_per_trial", "log_to", "registry", "recipe", "space"}
+
+
+@dataclass(frozen=True)
+class PlannedCell:
+    cell: Cell
+    plan: Plan
+    splits: Splits
+    checkpoint: Checkpoint
+    lexicon: Lexicon | None
+
+    def folder(self, output: Path) -> RunFolder:
+        return RunFolder(output / "cells" / self.plan.id)
+
+    @contextmanager
+    def opened(self, output: Path) -> Iterator[Ready]:
+        folder, started = self.folder(output), time.monotonic()
+        with folder.claimed():
+            if not folder.has(Plan):
+                opening.create(folder, self.plan, self.splits, self.lexicon)
+            folder.reopen()
+            plan = folder.read(Plan)
+            yield Ready(
+                folder, plan, preparing.make_inputs(plan, self.splits, self.checkpoint, self.lexicon), started
+            )
+
+
+def plan_cells(job: Job) -> list[PlannedCell]:
+    """Checks everything that can be checked without training, and reports all the mistakes together."""
+    checker = _Checker(list(job.mistakes))
+    planned = [checker.plan(cell) for cell in job.cells]
+    if checker.mistakes:
+        raise refuse(job.path, checker.mistakes)
+    return [cell for cell in planned if cell]
+
+
+class _Checker:
+    def __init__(self, mistakes: list[str]) -> None:
+        self.mistakes = mistakes
+        self._results: dict[Hashable, Any] = {}
+
+    def plan(self, cell: Cell) -> PlannedCell | None:
+        asked, options = cell.options, cell.options.for_search
+        self._once(("loggers", asked.log_to), lambda: check_loggers(asked.log_to))
+        checkpoint = self._once(("model", asked.model), lambda: preparing.checkpoint_for(options))
+        recipe = self._once(("recipe", asked.recipe), lambda: preparing.given_recipe(options))
+        synonyms = self._once(("synonyms", asked.synonyms), lambda: preparing.own_lexicon(options))
+        taking_part = asked.space, asked.trial_type, asked.search, asked.control, asked.policy, asked.dnd_mode
+        contest, lexicon = self._once(taking_part, lambda: _contest(asked)) or (None, None)
+        reading = asked.dataset, asked.data.model_dump_json(include=_READING)
+        dataset = self._once(reading, lambda: load_dataset(asked.dataset, asked.data), asked.dataset)
+        drawing = asked.dataset, asked.data, asked.seed
+        splits = dataset and self._once(
+            drawing, lambda: split_dataset(dataset, asked.data, asked.seed), asked.dataset
+        )
+        if not (checkpoint and contest and splits and (recipe or not asked.recipe)):
+            return None
+        options = options.model_copy(update={"recipe": recipe})
+        plan = self._once(
+            asked.model_dump_json(),
+            lambda: preparing.make_plan(asked.dataset, splits, options, contest, checkpoint, asked.metrics),
+            asked.dataset,
+        )
+        lexicon = synonyms or lexicon
+        if plan is None:
+            return None
+        return PlannedCell(cell, _named_by_content(plan, lexicon), splits, checkpoint, lexicon)
+
+    def _once(self, key: Hashable, make: Callable[[], Result], about: str = "") -> Result | None:
+        if key not in self._results:
+            try:
+                self._results[key] = make()
+            except AutoaugError as error:
+                self._results[key] = None
+                self.mistakes.append(f"{about}: {error}" if about else str(error))
+        return self._results[key]
+
+
+def _contest(asked: CellOptions) -> tuple[preparing.Contest, Lexicon | None]:
+    if asked.policy:
+        if asked.space or asked.search:
+            raise ConfigError(f"An arm has both the policy {asked.policy} and a space or search. Keep one.")
+        policy = load(asked.policy, asked.registry)
+        return replace(
+            preparing.policy_contest(policy, asked.dnd_mode), control=bool(asked.control)
+        ), policy.lexicon
+    if asked.space and not asked.search:
+        space = load_space(asked.space)
+        fixed = {"policy": space.at({})}
+        return preparing.Contest(arms=fixed, control=bool(asked.control), editing=space.editing), None
+    contest = preparing.search_contest(asked.for_search)
+    control = asked.space is None if asked.control is None else asked.control
+    return replace(contest, control=control, arms={} if asked.space else contest.arms), None
+
+
+def _named_by_content(plan: Plan, lexicon: Lexicon | None) -> Plan:
+    """A cell that was finished before is found again, and one whose settings or rows changed is not."""
+    content = plan.model_dump_json(
+        exclude={"id": True, "created": True, "source": True, "notes": True, "options": _SURROUNDINGS}
+    )
+    digest = hashlib.sha256(f"{content}{lexicon and lexicon.digest}".encode()).hexdigest()[:12]
+    return plan.model_copy(update={"id": f"{plan.dataset[:40]}-{plan.labels['train']}-{digest}"})
