@@ -3,7 +3,7 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import matplotlib.style
 from markupsafe import Markup
@@ -15,7 +15,7 @@ BLUE, ORANGE, GREEN, PINK, SKY, RED = "#0072b2", "#e69f00", "#009e73", "#cc79a7"
 INK, GREY = "#1c2430", "#667085"
 
 Mark = Literal["dots", "crosses", "steps", "line", "dashes"]
-_MARKS: dict[Mark, dict] = {
+_MARKS: dict[Mark, dict[str, Any]] = {
     "dots": {"linestyle": "none", "marker": "o", "markeredgewidth": 0, "markersize": 5.5, "alpha": 0.75},
     "crosses": {"linestyle": "none", "marker": "x", "markersize": 5, "clip_on": False},
     "steps": {"drawstyle": "steps-post", "linewidth": 1.2},
@@ -67,7 +67,7 @@ def draw(title: str, series: Sequence[Series], along: Literal["policy trial", "t
         figure = Figure()
         axes = figure.add_subplot(xlabel=along)
         for each in series:
-            mark = _MARKS[each.mark] | ({"markersize": 3} if len(each.x) > _CROWD else {})
+            mark: dict[str, Any] = _MARKS[each.mark] | ({"markersize": 3} if len(each.x) > _CROWD else {})
             place = axes.get_xaxis_transform() if each.mark == "crosses" else axes.transData
             axes.plot(each.x, each.y, color=each.colour, transform=place, **mark)
         axes.margins(y=0.1)
