@@ -2,6 +2,7 @@
 
 import inspect
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import torch
@@ -15,6 +16,7 @@ from autoaug.integrations.datasets import open_dataset
 from autoaug.integrations.policy_loss import PolicyLoss
 from autoaug.integrations.retokenizing import Retokenizer, Tokenize, real_tokens, retokenizer
 from autoaug.integrations.torch import EpochDataset, Row
+from autoaug.integrations.trainer_views import TrainerViews
 from autoaug.policy.augmented import AugmentedRows
 from autoaug.policy.methods import family, text_operations
 from autoaug.policy.policy import Policy
@@ -43,13 +45,24 @@ def apply_policy(
     Its `train_dataset` is a `datasets.Dataset` that still has its text. `mode` is that of `PolicyLoss`.
     """
     policy = load(policy, registry)
-    if any(isinstance(callback, _Epochs | _Views) for callback in trainer.callback_handler.callbacks):
+    if any(isinstance(callback, _Epochs | TrainerViews) for callback in trainer.callback_handler.callbacks):
         raise PolicyError("This Trainer has a policy already. Make a new Trainer for another one.")
     seed = trainer.args.seed if seed is None else seed
     tokenizer = trainer.processing_class or getattr(trainer.data_collator, "tokenizer", None)
     if family(policy.method) != "text" and not text_only:
         _refuse_own_loss(trainer, "Use PolicyLoss inside that loss, or pass text_only=True.")
-        _apply_views(policy, trainer, tokenizer, (text, text_pair), mode, seed)
+        if tokenizer is None:
+            raise PolicyError("This policy needs a tokenizer. Give the Trainer processing_class=tokenizer.")
+        # After a script's own tokenizing, only the decoded ids show the text that the model gets.
+        originals = {}
+        if text_operations(policy.method) and tokenize is None:
+            table, columns = open_dataset(trainer.train_dataset, text, text_pair, None)
+            texts, _, pairs = tables.read_roles(table, columns)
+            policy = policy.fit(texts, pairs)
+            tokens = real_tokens(retokenizer(table, columns, tokenizer, None)(texts, pairs))
+            originals = dict(zip(tokens, zip(texts, pairs or [None] * len(texts), strict=True), strict=True))
+        make_loss = partial(PolicyLoss, policy, tokenizer=tokenizer, mode=mode, seed=seed)
+        TrainerViews(trainer, make_loss, originals).attach()
         return trainer
 
     table, columns = open_dataset(trainer.train_dataset, text, text_pair, None)
@@ -112,58 +125,6 @@ class _SoftLoss:
         # Trainer counts the cells of one optimiser step's labels, and a soft label has one for each class.
         cells = labels.numel() if num_items_in_batch is None else num_items_in_batch
         return losses * (labels.numel() / len(labels)) / cells
-
-
-def _apply_views(
-    policy: Policy,
-    trainer: Trainer,
-    tokenizer: Any,
-    named: tuple[str | None, str | None],
-    mode: Any,
-    seed: int,
-) -> None:
-    if tokenizer is None:
-        raise PolicyError("This policy needs the Trainer's tokenizer. Give it processing_class=tokenizer.")
-    originals = {}
-    if text_operations(policy.method):
-        # Decoded ids have lost their case and spacing, and with them what protects a URL or an id.
-        table, columns = open_dataset(trainer.train_dataset, *named, None)
-        if "input_ids" in table.column_names:
-            texts, _, pairs = tables.read_roles(table, columns)
-            policy = policy.fit(texts, pairs)
-            sides = zip(texts, pairs or [None] * len(texts), strict=True)
-            originals = dict(zip(real_tokens(table), sides, strict=True))
-    views = _Views(trainer, lambda model: PolicyLoss(policy, model, tokenizer, mode, seed), originals)
-    trainer.add_callback(views)
-    # `compute_loss_func` sees only outputs, and these policies run the model themselves.
-    trainer.compute_loss = views.compute_loss  # type: ignore[method-assign]
-    trainer.loss_is_scaled_for_ga = False
-
-
-class _Views(TrainerCallback):
-    def __init__(self, trainer: Trainer, make_loss: Any, originals: dict[tuple[int, ...], Any]) -> None:
-        self._trainer, self._make_loss, self._originals = trainer, make_loss, originals
-        self._plain_loss = trainer.compute_loss
-        self._loss: PolicyLoss = make_loss(trainer.model)
-
-    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self._loss = self._make_loss(self._trainer.model)  # `model_init` makes a new model for each run.
-
-    def compute_loss(self, model: Any, inputs: Any, return_outputs: bool = False, **options: Any) -> Any:
-        if return_outputs or not model.training:
-            return self._plain_loss(model, inputs, return_outputs, **options)
-        texts = pairs = None
-        if self._originals:
-            tokens = real_tokens(inputs)
-            if all(row in self._originals for row in tokens):  # A collator may have changed them.
-                texts, pairs = zip(*(self._originals[row] for row in tokens), strict=True)
-                pairs = None if pairs[0] is None else pairs
-        labels, smoothing = inputs["labels"], self._trainer.args.label_smoothing_factor
-        if smoothing and not labels.is_floating_point():
-            count = self._trainer.model.config.num_labels  # type: ignore[union-attr]
-            labels = functional.one_hot(labels, count) * (1 - smoothing) + smoothing / count
-        progress = self._trainer.state.global_step / self._trainer.state.max_steps
-        return self._loss({**inputs, "labels": labels}, progress, texts=texts, pairs=pairs, model=model)
 
 
 def _refuse_own_loss(trainer: Trainer, fix: str) -> None:

@@ -2,6 +2,7 @@ import copy
 
 import pytest
 import torch
+from datasets import ClassLabel, Dataset
 from torch.utils.data import ConcatDataset, DataLoader, RandomSampler
 from transformers import AutoTokenizer
 
@@ -90,3 +91,10 @@ def test_a_policy_on_embeddings_names_the_loss_to_use(tickets):
     policy = searched(method=Perturbation(operation="noise", magnitude=0.1), classes=())
     with pytest.raises(PolicyError, match=PolicyLoss.__name__):
         AugmentedDataset(policy, *tickets(6))
+
+
+def test_a_class_label_column_gives_the_order(make_policy, tickets):
+    names = ["shipping", "billing", "bug"]
+    rows = Dataset.from_dict({"text": tickets(3)[0], "label": [1, 2, 0]})
+    rows = rows.cast_column("label", ClassLabel(names=names))
+    assert AugmentedDataset(make_policy(), rows["text"], rows["label"]).classes == tuple(names)
