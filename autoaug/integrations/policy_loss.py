@@ -15,16 +15,18 @@ from autoaug.policy.methods import Dnd, Method, family, text_operations
 from autoaug.policy.policy import Policy
 from autoaug.registry.loading import load
 from autoaug.registry.references import Location, PolicyReference
-from autoaug.training.classifier import Output, mean_pool
+from autoaug.training.classifier import Output
 from autoaug.training.dnd.objective import take_step
 from autoaug.training.feed import Batch
 from autoaug.training.methods import two_views_for
 from autoaug.training.objectives import recipe_loss
+from autoaug.training.pooled_classifier import mean_pool
 from autoaug.training.tasks import Classification, Regression, TrainingTask
 from autoaug.training.tokens import Tokens, tokenize
 from autoaug.training.views import TwoViews
 
 _MODES = ("frozen", "replay", "learn")
+_NEEDED = ("input_ids", "attention_mask", "labels")
 _SIMILARITY_RATE = 1e-3
 
 
@@ -123,17 +125,14 @@ class PolicyLoss:
     def _batch(
         self, batch: Mapping[str, Any], texts: Sequence[str] | None, pairs: Sequence[str] | None
     ) -> Batch:
-        if missing := [name for name in ("input_ids", "attention_mask", "labels") if name not in batch]:
+        if missing := [name for name in _NEEDED if batch.get(name) is None]:
             raise PolicyError(
                 f"The batch has no {' or '.join(missing)}. Pass the tokenizer's padded output, with labels."
             )
         device = self._model.network.device
-        ids, mask, labels, types = (
-            None if batch.get(name) is None else torch.as_tensor(batch[name], device=device)
-            for name in ("input_ids", "attention_mask", "labels", "token_type_ids")
-        )
-        assert ids is not None and mask is not None and labels is not None
-        tokens = Tokens(ids, mask.bool(), types)
+        ids, mask, labels = (torch.as_tensor(batch[name], device=device) for name in _NEEDED)
+        types = batch.get("token_type_ids")
+        tokens = Tokens(ids, mask.bool(), None if types is None else torch.as_tensor(types, device=device))
         if texts is None and text_operations(self._policy.method):
             texts, pairs = _decoded(tokens, self._model.tokenizer)
         return Batch(

@@ -54,7 +54,8 @@ def adversarial(view: View, magnitude: torch.Tensor, slope: torch.Tensor) -> Vie
 
 def mixup(view: View, targets: torch.Tensor, alpha: float, random: Random) -> tuple[View, torch.Tensor]:
     """Mix each text and its target with those of another row."""
-    others = torch.from_numpy(random.permutation(len(targets))).to(targets.device)
+    distance = int(random.integers(1, max(len(targets), 2)))
+    others = torch.arange(len(targets), device=targets.device).roll(distance)
     share = targets.new_tensor(random.beta(alpha, alpha, len(targets)))
     other = view.take(others)
     own, theirs = (each.embeddings * each.mask[..., None] for each in (view, other))

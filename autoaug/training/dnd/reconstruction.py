@@ -1,8 +1,6 @@
 """Predicting each token from its own output, through the checkpoint's language-model head."""
 
 import functools
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -11,6 +9,7 @@ from torch import nn
 from torch.nn import functional
 from transformers.modeling_outputs import BaseModelOutput
 
+from autoaug.terminal import quiet_loading
 from autoaug.training.tokens import Tokens
 
 
@@ -41,7 +40,7 @@ class _NoEncoder(nn.Module):
 def load_language_head(checkpoint: str, device: torch.device) -> LanguageHead | None:
     """None where the checkpoint has no trained head. A worker keeps the last one that it used."""
     # Missing weights are drawn at random, which must not shift the dropout of a worker's first trial.
-    with torch.random.fork_rng(devices=[]), _quietly():
+    with torch.random.fork_rng(devices=[]), quiet_loading():
         try:
             model, report = transformers.AutoModelForMaskedLM.from_pretrained(
                 checkpoint,
@@ -57,14 +56,3 @@ def load_language_head(checkpoint: str, device: torch.device) -> LanguageHead | 
     head = LanguageHead(model)
     head.model.to(device)
     return head
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """A report of missing weights would read as if it were about the user's own model."""
-    before = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
-    try:
-        yield
-    finally:
-        transformers.logging.set_verbosity(before)
