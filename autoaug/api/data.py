@@ -2,25 +2,20 @@
 
 from typing import Any
 
-from pydantic import ValidationError
-
+from autoaug.config.files import validated
 from autoaug.data.description import Description, describe
 from autoaug.data.loading import load_dataset
 from autoaug.data.options import DataOptions
 from autoaug.data.rows import Splits
 from autoaug.data.splitting import split_dataset
-from autoaug.errors import ConfigError, DataError
-from autoaug.schema import problems
+from autoaug.errors import DataError
 
 _READING_OPTIONS = {"text", "text_pair", "label", "validation", "test", "task", "encoding"}
 
 
 def describe_data(dataset: object, *, seed: int = 0, **options: Any) -> Description:
     """Rows, classes, lengths and problems, and the labels that a search with these options would use."""
-    try:
-        chosen = DataOptions(**options)
-    except ValidationError as error:
-        raise ConfigError("\n".join(problems(error, DataOptions))) from None
+    chosen = validated(DataOptions, options, "The options")
     read = load_dataset(dataset, chosen)
     try:
         splits = split_dataset(read, chosen, seed)

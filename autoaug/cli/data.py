@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
-from autoaug.cli.options import Encoding, Json, LabelColumn, TaskOption, Test, Text, TextPair, Validation
+from autoaug.cli import options as shared
 from autoaug.cli.output import say, say_json, say_table
 
 if TYPE_CHECKING:
@@ -15,45 +15,28 @@ _MOST_CLASSES_SHOWN = 30
 
 
 def data(
+    context: Context,
     dataset: Annotated[
         str, Argument(metavar="DATASET", help="A built-in name, a file, a folder of splits, or a Hub id.")
     ],
-    text: Text = None,
-    text_pair: TextPair = None,
-    label: LabelColumn = None,
-    validation: Validation = None,
-    test: Test = None,
-    task: TaskOption = None,
-    encoding: Encoding = None,
-    n: Annotated[
-        int | None, Option("--n", metavar="N", help="Train on a stratified subset of N rows.")
-    ] = None,
-    shots: Annotated[int | None, Option(metavar="K", help="Train on K rows of each class.")] = None,
-    imbalance: Annotated[
-        float | None, Option(metavar="RATIO", help="Make the largest class RATIO times the smallest.")
-    ] = None,
-    folds: Annotated[int | None, Option(metavar="K", help="Cross-validate in K folds.")] = None,
-    seed: Annotated[int, Option(metavar="S", help="The seed that draws the rows.")] = 0,
-    as_json: Json = False,
+    text: shared.Text = None,
+    text_pair: shared.TextPair = None,
+    label: shared.LabelColumn = None,
+    encoding: shared.Encoding = None,
+    task: shared.TaskOption = None,
+    seed: Annotated[int, Option(metavar="S", help="Decides which rows are drawn.")] = 0,
+    n: shared.N = None,
+    shots: shared.Shots = None,
+    imbalance: shared.Imbalance = None,
+    validation: shared.Validation = None,
+    folds: shared.Folds = None,
+    test: shared.Test = None,
+    as_json: shared.Json = False,
 ) -> None:
     """Show what was read: rows, classes, lengths, problems, and the labels that a search would use."""
     from autoaug.api.data import describe_data
 
-    found = describe_data(
-        dataset,
-        text=text,
-        text_pair=text_pair,
-        label=label,
-        validation=validation,
-        test=test,
-        task=task,
-        encoding=encoding,
-        n=n,
-        shots=shots,
-        imbalance=imbalance,
-        folds=folds,
-        seed=seed,
-    )
+    found = describe_data(**shared.given(context))
     if as_json:
         say_json(vars(found))
         return

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from autoaug.errors import DataError
 
-MOST_BYTES = 2 * 1024**3  # Of a file that is read whole, once unpacked.
+MOST_BYTES = 1024**3  # Of a file that is read whole, once unpacked.
 MOST_CHARACTERS = 1_000_000  # In one text.
 MOST_CLASSES = 10_000
 MOST_COLUMNS = 16_384

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -55,27 +57,29 @@ def _is_one_per_line(path: Path, encoding: str) -> bool:
     return second is not None or any(isinstance(value, str) for value in _parse(first, path).values())
 
 
-def _line_chunks(path: Path, encoding: str) -> Iterator[list[dict]]:
-    chunk: list[dict] = []
-    characters = 0
-    with open_text(path, encoding, newline=None) as file:
-        for number, line in enumerate(file, 1):
-            if line.isspace():
-                continue
-            record = _parse(line.rstrip().removeprefix("\ufeff"), path, number)
-            if not isinstance(record, dict):
-                raise DataError(f"Line {number} of {path} is not an object such as {_EXAMPLE}.")
-            if len(chunk) == CHUNK_ROWS or characters > CHUNK_CHARACTERS:
-                yield chunk
-                chunk, characters = [], 0
-            chunk.append(record)
-            characters += len(line)
-    yield chunk
-
-
 def _line_tables(path: Path, encoding: str) -> Iterator[pd.DataFrame]:
-    for chunk in _line_chunks(path, encoding):
-        yield records_table(chunk)
+    done = 0
+    with open_text(path, encoding, newline=None) as file:
+        while lines := file.readlines(CHUNK_CHARACTERS):
+            for start in range(0, len(lines), CHUNK_ROWS):
+                if records := _records(lines[start : start + CHUNK_ROWS], path, done + start + 1):
+                    yield records_table(records)
+            done += len(lines)
+
+
+def _records(lines: list[str], path: Path, first_line: int) -> list[dict]:
+    # One call for all lines is several times as fast. Going line by line finds the one at fault.
+    with suppress(ValueError, RecursionError):
+        records = json.loads(f"[{','.join(filterfalse(str.isspace, lines))}]")
+        if _are(records, dict):
+            return records
+    records = []
+    for number, line in enumerate(lines, first_line):
+        if not line.isspace():
+            records.append(_parse(line.rstrip().removeprefix("\ufeff"), path, number))
+            if not isinstance(records[-1], dict):
+                raise DataError(f"Line {number} of {path} is not an object such as {_EXAMPLE}.")
+    return records
 
 
 def records_table(records: list[dict]) -> pd.DataFrame:
