@@ -1,5 +1,6 @@
 """The Ray cluster that a search runs on: an embedded one, or one that is already there."""
 
+import importlib
 import os
 import signal
 import sys
@@ -7,7 +8,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
 from typing import Any
 
 from autoaug.errors import ConfigError
@@ -29,18 +29,26 @@ class Cluster:
         self.is_local = is_local
         self._stack = stack
         self._find_address = find_address
+        self._connected = self._closed = False
+        stack.callback(setattr, self, "_closed", True)
 
-    @cached_property
+    @property
     def _ray(self) -> Any:
-        with environment():
-            import ray.tune  # Slow, and so best done while the node starts.
+        if self._closed:  # Ray would start itself again, at its defaults.
+            raise RuntimeError("The cluster is used outside its `with` block.")
+        if not self._connected:
+            self._connect()
+        return sys.modules["ray"]
 
+    def _connect(self) -> None:
+        with environment():
+            importlib.import_module("ray.tune")  # Slow, and so best done while the node starts.
             from autoaug.search.connection import connected, silence
 
             self._stack.enter_context(silence())
             if self._find_address:
                 self._stack.enter_context(connected(self._find_address()))
-        return ray
+        self._connected = True
 
     @property
     def address(self) -> str:

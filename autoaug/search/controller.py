@@ -1,10 +1,34 @@
 """Tune's controller, adapted to short trials on workers that are slow to replace."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
+from unittest.mock import patch
 
 from ray.exceptions import RayActorError, RayTaskError
 from ray.tune.execution.tune_controller import TuneController
 from ray.tune.experiment import Trial
+
+
+@contextmanager
+def adapted_tune(actor_class: Any) -> Iterator[None]:
+    """Within the block, a Tuner runs under `Controller` and leaves signals alone."""
+
+    def start_controller(**settings: Any) -> Controller:
+        controller = Controller(actor_class, **settings)
+        stack.callback(controller.cleanup)  # Tune skips this after a KeyboardInterrupt.
+        return controller
+
+    def set_ray_actor(trial: Trial, actor: Any) -> None:
+        # Tune would also ask the actor for its host name, and abort if it ran out of memory before answering.
+        trial.temporary_state.ray_actor = actor
+
+    with ExitStack() as stack:
+        stack.enter_context(patch("ray.tune.tune.TuneController", start_controller))
+        stack.enter_context(patch("ray.tune.tune._setup_signal_catching", threading.Event))
+        stack.enter_context(patch.object(Trial, "set_ray_actor", set_ray_actor))
+        yield
 
 
 class Controller(TuneController):
@@ -40,6 +64,10 @@ class Controller(TuneController):
             or not self._actor_manager.is_actor_started(self._trial_to_actor[trial])
         )
         return min(waiting, key=self._trials.index, default=None)
+
+    def _process_trial_failure(self, trial: Trial, exception: Any) -> None:
+        trial.temporary_state.failure = str(exception)  # Callbacks are not told it otherwise.
+        super()._process_trial_failure(trial, exception)
 
     def checkpoint(self, force: bool = False, wait: bool = False) -> None:
         """Runs resume from their own log. Tune only insists that one snapshot exists."""

@@ -1,13 +1,10 @@
 """Runs a schedule's work as Ray Tune trials on reused workers."""
 
 import shutil
-import threading
 import uuid
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
-from unittest.mock import patch
 
 from autoaug.search.borrowing import deferred_interrupt, environment
 from autoaug.search.loggers import open_logger
@@ -26,7 +23,7 @@ def execute(schedule: Schedule, slots: Slots, loggers: Sequence[str] = (), log_f
         import ray
         from ray import tune
 
-        from autoaug.search.controller import Controller
+        from autoaug.search.controller import adapted_tune
         from autoaug.search.dispatcher import Dispatcher, Suggestions
         from autoaug.search.worker import Worker, actor_class
 
@@ -36,14 +33,7 @@ def execute(schedule: Schedule, slots: Slots, loggers: Sequence[str] = (), log_f
         dispatcher = Dispatcher(schedule, slots, check_interrupt)
         stack.callback(dispatcher.store.clear)
         callbacks = [stack.enter_context(open_logger(logger, log_folder)) for logger in set(loggers)]
-
-        def start_controller(**settings: Any) -> Controller:
-            controller = Controller(actor_class(slots.cpus), **settings)
-            stack.callback(controller.cleanup)  # Tune skips this after a KeyboardInterrupt.
-            return controller
-
-        stack.enter_context(patch("ray.tune.tune.TuneController", start_controller))
-        stack.enter_context(patch("ray.tune.tune._setup_signal_catching", threading.Event))
+        stack.enter_context(adapted_tune(actor_class(slots.cpus)))
         resources = {"CPU": slots.cpus, "GPU": slots.gpus, "memory": slots.memory}
         tune.Tuner(
             tune.with_resources(Worker, tune.PlacementGroupFactory([resources])),

@@ -17,8 +17,9 @@ import pytest
 
 from autoaug.errors import RunError
 from autoaug.search.cluster import open_cluster
+from autoaug.search.tuner import execute
 from autoaug.search.work import Needs
-from tests.search.cheap_work import eventually
+from tests.search.cheap_work import Stages, eventually, work
 
 HERE = Path(__file__).parent
 
@@ -132,9 +133,9 @@ def test_no_process_tries_another_host(searches):
 
 def test_the_watch_on_other_hosts_can_fail(tmp_path):
     # Only the event that announces a connection is raised; none is made.
-    announce = "import sys; sys.audit('socket.connect', None, ('192.0.2.1', 80))"
+    announce = "import sys; sys.audit('socket.connect', None, ('elsewhere.invalid', 80))"
     subprocess.run([sys.executable, "-c", announce], env=offline_environment(tmp_path), capture_output=True)
-    assert (tmp_path / "refused").read_text() == "192.0.2.1\n"
+    assert (tmp_path / "refused").read_text() == "elsewhere.invalid\n"
 
 
 def test_a_ray_that_cannot_start_says_why(monkeypatch):
@@ -144,3 +145,19 @@ def test_a_ray_that_cannot_start_says_why(monkeypatch):
         with open_cluster(dashboard=False) as cluster:
             cluster.slots(Needs(1))
     assert psutil.Process().children() == before
+
+
+def test_workers_that_ray_kills_for_memory_are_reported_as_such(monkeypatch):
+    monkeypatch.setenv("RAY_memory_usage_threshold", "0.0001")
+    monkeypatch.setenv("RAY_min_memory_free_bytes", "-1")
+    monkeypatch.setenv("RAY_memory_monitor_refresh_ms", "3000")
+    schedule = Stages([work("big", sleep=600)])
+    with open_cluster(dashboard=False) as cluster:
+        try:
+            execute(schedule, cluster.slots(Needs(1)))
+        except RunError as error:  # On a slow machine they are killed before they have any work.
+            assert "can't start (out of memory)" in str(error)
+        else:
+            assert schedule.causes == {"big": "out of memory"}
+    with pytest.raises(RuntimeError, match="outside"):
+        cluster.slots(Needs(1))
