@@ -51,7 +51,9 @@ def dnd_charts(method: Dnd) -> Iterator[Chart]:
         if magnitudes := _courses(method.trajectory, place, lambda stage: stage.magnitudes):
             # Noise starts four orders of magnitude below cutoff, so no one axis shows both move.
             series = [_line(name, course, relative=True) for name, course in magnitudes.items()]
-            yield draw(f"Stage {place + 1}: magnitudes, as multiples of their start", series, "training done")
+            yield draw(
+                f"Stage {place + 1}: magnitudes, relative to their first value", series, "training done"
+            )
 
 
 def _scores(trials: list[Trial]) -> tuple[list[int], list[float]]:
