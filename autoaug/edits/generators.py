@@ -96,7 +96,7 @@ def back_translations(texts: Sequence[str], translator: Translator) -> Iterator[
 def _generate(tokenizer: Any, model: Any, prompt: str, texts: list[str], beams: int) -> list[str]:
     """`beams` outputs for each text. Beam search draws nothing, so batching can't change them."""
     distinct = sorted(dict.fromkeys(texts), key=len)
-    outputs = {}
+    outputs: dict[str, list[str]] = {}
     for start in range(0, len(distinct), _ROWS_A_PASS):
         part = distinct[start : start + _ROWS_A_PASS]
         encoded = _encode(tokenizer, [prompt.replace("{text}", text) for text in part], model)

@@ -24,7 +24,7 @@ def read_synonyms(path: Path) -> dict[str, list[str]]:
     except UnicodeDecodeError:
         raise DataError(f"The synonym file {path} is not UTF-8 text. Save it as UTF-8.") from None
 
-    synonyms = defaultdict(list)
+    synonyms: dict[str, list[str]] = defaultdict(list)
     for words, choices in (_json_rules if path.suffix.lower() == ".json" else _line_rules)(content, path):
         if max(len(words), len(choices)) > _MAX_GROUP:
             raise DataError(f"In {path}, the group of {words[0]!r} has over {_MAX_GROUP} words. {_FORMAT}")

@@ -161,6 +161,7 @@ def _likeliest(
                 if spelt_out and (new := inflector.inflect(other.word, sense.pos, ending)):
                     familiarity = min(other.uses, 8) * (1 if other.word.isalpha() else _PHRASE)
                     scores[new] += share * closeness * familiarity * other.uses / totals[other.word]
-    scores.pop(form, None)
+    # Rounded, so that the order in which NLTK lists related synsets can't break a tie.
+    scores = {word: round(score, 9) for word, score in scores.items() if word != form}
     best = sorted(scores, key=lambda word: (-scores[word], word))[:_MOST_SYNONYMS]
     return [word for word in best if scores[word] >= _WEAKEST_SYNONYM * scores[best[0]]]

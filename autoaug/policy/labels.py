@@ -70,7 +70,7 @@ def _infer(labels: Sequence[Label], batch: bool) -> tuple[Label, ...]:
     if 0 < len(texts) < len(distinct):
         number = next(label for label in labels if not isinstance(label, str))
         raise PolicyError(f"The labels mix text ({min(texts)!r}) and numbers ({number!r}). Use one type.")
-    return tuple(sorted(distinct))  # type: ignore[type-var]
+    return tuple(sorted(distinct))
 
 
 def _unknown(label: Label, classes: tuple[Label, ...], ids: bool, given: bool) -> str:

@@ -14,7 +14,7 @@ from autoaug.errors import PolicyError, offer
 from autoaug.policy import inputs
 from autoaug.policy.augmented import AugmentedRows
 from autoaug.policy.class_names import name_rows
-from autoaug.policy.copies import copier
+from autoaug.policy.copies import Copier, copier
 from autoaug.policy.labels import Labelling, match, smoothed
 from autoaug.policy.methods import NEED_SYNONYMS, Method, SoftEda, TextOperation, family, text_operations
 from autoaug.policy.record import Record
@@ -87,7 +87,7 @@ class Policy:
         ids = inputs.as_row_ids(row_ids, len(texts))
         seed, epoch = inputs.as_whole(seed, "seed"), inputs.as_whole(epoch, "epoch")
 
-        copy = copier(self.method)
+        copy = self._copier
         made: list[tuple[str, str | None, str | None]] = []
         source: list[int] = []
         for index, original in enumerate(texts):
@@ -216,6 +216,10 @@ class Policy:
             self.__dict__.pop("_reader", None)
         fitted = self.fitted.covering(texts + (pairs or []), names, self.record.editing)
         return Editor(self.record.editing, self._reader, fitted)
+
+    @cached_property
+    def _copier(self) -> Copier:
+        return copier(self.method)
 
     @cached_property
     def _reader(self) -> Reader:
