@@ -1,4 +1,4 @@
-"""Augment the train split of a Hugging Face dataset: python jobs/augment_dataset.py tickets@best tickets.csv"""
+"""Augment a Hugging Face train split: python jobs/augment_dataset.py tickets@best tickets.csv"""
 
 import argparse
 

@@ -14,6 +14,7 @@ parser.add_argument("policy", help="a policy reference")
 parser.add_argument("data", help="a CSV file with the columns text and label")
 parser.add_argument("model", nargs="?", default="sentence-transformers/all-MiniLM-L6-v2")
 parser.add_argument("--epochs", type=int, default=10)
+parser.add_argument("--learning-rate", type=float, default=1e-4)
 args = parser.parse_args()
 
 torch.manual_seed(0)
@@ -22,7 +23,7 @@ frame["label"], classes = pd.factorize(frame["label"], sort=True)
 train, test = train_test_split(frame, test_size=0.2, random_state=0)
 tokenizer = AutoTokenizer.from_pretrained(args.model)
 model = AutoModelForSequenceClassification.from_pretrained(args.model, num_labels=len(classes)).train()
-optimizer = torch.optim.AdamW(model.parameters(), lr=2e-4, fused=True)
+optimizer = torch.optim.AdamW(model.parameters(), lr=args.learning_rate, fused=True)
 
 policy_loss = PolicyLoss(args.policy, model, tokenizer)
 

@@ -14,6 +14,7 @@ parser.add_argument("policy", help="a policy reference")
 parser.add_argument("data", help="a CSV file with the columns text and label")
 parser.add_argument("model", nargs="?", default="sentence-transformers/all-MiniLM-L6-v2")
 parser.add_argument("--epochs", type=int, default=5)
+parser.add_argument("--learning-rate", type=float, default=1e-4)
 args = parser.parse_args()
 
 torch.manual_seed(0)
@@ -26,7 +27,7 @@ loader = torch.utils.data.DataLoader(dataset, batch_size=16, shuffle=True, colla
 model = AutoModelForSequenceClassification.from_pretrained(
     args.model, num_labels=len(dataset.classes)
 ).train()
-optimizer = torch.optim.AdamW(model.parameters(), lr=2e-4, fused=True)
+optimizer = torch.optim.AdamW(model.parameters(), lr=args.learning_rate, fused=True)
 for _ in range(args.epochs):
     for inputs, targets in loader:
         soft_loss(model(**inputs).logits, targets).backward()

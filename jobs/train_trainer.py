@@ -20,6 +20,7 @@ parser.add_argument("policy", help="a policy reference")
 parser.add_argument("data", help="a CSV file with the columns text and label")
 parser.add_argument("model", nargs="?", default="sentence-transformers/all-MiniLM-L6-v2")
 parser.add_argument("--epochs", type=int, default=5)
+parser.add_argument("--learning-rate", type=float, default=1e-4)
 args = parser.parse_args()
 
 set_seed(0)
@@ -33,7 +34,10 @@ with tempfile.TemporaryDirectory() as folder:
     trainer = Trainer(
         model=AutoModelForSequenceClassification.from_pretrained(args.model, id2label=names),
         args=TrainingArguments(
-            folder, num_train_epochs=args.epochs, learning_rate=4e-4, per_device_train_batch_size=16
+            folder,
+            num_train_epochs=args.epochs,
+            learning_rate=args.learning_rate,
+            per_device_train_batch_size=16,
         ),
         train_dataset=splits["train"],
         eval_dataset=splits["test"],

@@ -1,5 +1,6 @@
 """A policy on a Ray Data `Dataset`. Workers are sent all that they need: no registry, and no WordNet."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,7 +48,7 @@ def augment_dataset(
     epochs = epochs if isinstance(epochs, range) else range(inputs.as_whole(epochs, "epochs"))
     if not epochs:
         raise PolicyError("epochs must be at least 1.")
-    sample = next(iter(dataset.limit(tables.SAMPLE_ROWS).iter_batches(**_in_arrow(tables.SAMPLE_ROWS))), None)
+    sample = next(_batches(dataset.limit(tables.SAMPLE_ROWS)), None)
     if sample is None:
         raise PolicyError("There are no training rows to augment.")
     tables.refuse_tokens(sample.column_names)
@@ -70,12 +71,12 @@ def augment_dataset(
     named = order.class_rows(policy, labels)
     if text_operations(policy.method) & _NEED_FITTING:
         sides = [columns.text] if pairs is None else [columns.text, str(columns.text_pair)]
-        batches = dataset.select_columns(sides).iter_batches(**_in_arrow(_BATCH_ROWS))
+        batches = _batches(dataset.select_columns(sides))
         corpus = [text for batch in batches for side in batch.columns for text in side.to_pylist()]
         policy = policy.fit(sorted(inputs.as_texts(corpus, "texts")))
 
     augment = _Augment(policy, order, columns, row_id, epochs, seed, text_only)
-    augmented = dataset.map_batches(augment.batch, **_in_arrow(_BATCH_ROWS))
+    augmented = dataset.map_batches(augment.batch, batch_size=_BATCH_ROWS, batch_format="pyarrow")
     if pairs is not None or not named:
         return augmented
     extra = tables.augmented_table(sample, columns, named)
@@ -92,7 +93,7 @@ class _Augment:
     seed: int
     text_only: bool
 
-    def batch(self, table: pa.Table) -> Any:
+    def batch(self, table: pa.Table) -> Iterator[pa.Table]:
         texts, labels, pairs = tables.read_roles(table, self.columns)
         contents = (
             texts if pairs is None else [f"{text}\0{pair}" for text, pair in zip(texts, pairs, strict=True)]
@@ -108,10 +109,10 @@ def _dated(table: pa.Table, epoch: int) -> pa.Table:
     return tables.with_column(table, "epoch", pa.repeat(epoch, len(table)))
 
 
-def _in_arrow(rows: int) -> dict[str, Any]:
-    return {"batch_format": "pyarrow", "batch_size": rows}
+def _batches(dataset: ray.data.Dataset) -> Iterator[pa.Table]:
+    return iter(dataset.iter_batches(batch_size=_BATCH_ROWS, batch_format="pyarrow"))
 
 
 def _distinct(dataset: ray.data.Dataset, column: str) -> list[Any]:
-    batches = dataset.select_columns([column]).iter_batches(**_in_arrow(_BATCH_ROWS))
+    batches = _batches(dataset.select_columns([column]))
     return list({label for batch in batches for label in batch[column].unique().to_pylist()})

@@ -62,27 +62,19 @@ class AugmentedEstimator(MetaEstimatorMixin, BaseEstimator):
     """Fits `estimator`, usually a `Pipeline` that starts from text, on augmented rows.
 
     Soft labels are kept: the last step sees each row once for each class, weighted by its target.
+    For a seed or another option, give a `PolicySampler` as the policy.
     """
 
     def __init__(
-        self,
-        policy: PolicyReference | Policy,
-        estimator: Any,
-        *,
-        soft_labels: bool = True,
-        classes: Any = None,
-        text: str | None = None,
-        text_pair: str | None = None,
-        seed: int = 0,
-        text_only: bool = False,
-        registry: Location = None,
+        self, policy: PolicyReference | Policy | PolicySampler, estimator: Any, *, soft_labels: bool = True
     ) -> None:
-        self.estimator, self.soft_labels = estimator, soft_labels
-        self.policy, self.registry, self.seed, self.text_only = policy, registry, seed, text_only
-        self.classes, self.text, self.text_pair = classes, text, text_pair
+        self.policy = policy
+        self.estimator = estimator
+        self.soft_labels = soft_labels
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, labels, targets, classes = _augment(self, X, y, () if is_regressor(self) else self.classes)
+        sampler = self.policy if isinstance(self.policy, PolicySampler) else PolicySampler(self.policy)
+        X, labels, targets, classes = _augment(sampler, X, y, () if is_regressor(self) else sampler.classes)
         estimator = clone(self.estimator)
         if self.soft_labels and classes and targets.max(axis=1).min() < 1:
             _fit_soft(estimator, X, labels, targets)
@@ -105,7 +97,9 @@ class AugmentedEstimator(MetaEstimatorMixin, BaseEstimator):
         return deepcopy(get_tags(self.estimator))
 
 
-def _augment(step: Any, X: Any, y: Any, classes: Any) -> tuple[Any, np.ndarray, np.ndarray, list[Any]]:
+def _augment(
+    step: PolicySampler, X: Any, y: Any, classes: Any
+) -> tuple[Any, np.ndarray, np.ndarray, list[Any]]:
     """X in the form that it came in, with its labels, its targets and their classes."""
     policy = load(step.policy, step.registry)
     options = {"seed": step.seed, "classes": classes, "text_only": step.text_only}

@@ -42,7 +42,10 @@ def test_soft_labels_become_weights(make_policy, tickets):
 
 def test_a_grid_search_can_choose_among_policies(reference, make_policy, tickets):
     model = AugmentedEstimator(reference, make_pipeline(TfidfVectorizer(), LogisticRegression()))
-    grid = {"policy": [reference, make_policy(copies=1)], "estimator__logisticregression__C": [100]}
+    grid = {
+        "policy": [reference, PolicySampler(make_policy(), seed=1)],
+        "estimator__logisticregression__C": [100],
+    }
     search = GridSearchCV(model, grid, cv=2, scoring="neg_log_loss", error_score="raise").fit(*tickets(60))
     assert search.predict(["the refund and the invoice"]).tolist() == ["billing"]
 
