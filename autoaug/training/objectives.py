@@ -21,7 +21,7 @@ class Objective(nn.Module):
         """`progress` is the share of training that is done."""
         return recipe_loss(model, model.read(batch.tokens), batch.targets)
 
-    def after_step(self, model: Classifier, batch: Batch, progress: float) -> None:
+    def after_step(self, model: Model, batch: Batch, progress: float) -> None:
         """Called once the model has been updated."""
 
     def learned(self) -> Method:

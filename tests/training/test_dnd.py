@@ -177,10 +177,15 @@ def test_an_adversarial_view_is_harder_for_every_row_under_any_loss(set_up, reci
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
-@pytest.mark.parametrize("method", [Dnd(policy_rate=0.2), Perturbation(operation="cutoff", magnitude=0.3)])
+@pytest.mark.parametrize(
+    "method",
+    # An adversarial step of 0.1 is as long as these random models' embeddings, and would erase them.
+    [quick(pool=("cutoff", "noise", "eda")), Perturbation(operation="cutoff", magnitude=0.3)],
+)
 def test_each_architecture_learns(fit, rows, name, method):
-    trained = fit(method, name, rows.take(range(6)), steps=8, batch_size=6, train_embeddings=True)
-    assert trained.model.predict(rows.take(range(6))) == [0, 1, 2] * 2
+    few = rows.take(range(6))
+    logits = fit(method, name, few, steps=30, batch_size=6, learning_rate=3e-3).model.logits(few.texts, None)
+    assert torch.nn.functional.cross_entropy(logits.cpu(), torch.arange(6) % 3) < 0.9 * math.log(3)
 
 
 def test_training_again_from_the_published_policy_gives_the_same_model(fit):

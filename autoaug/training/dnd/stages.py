@@ -74,7 +74,8 @@ class LearnedStage(nn.Module):
         )
 
     def odds(self) -> Odds:
-        magnitudes = {name: _magnitude(name, level) for name, level in self.levels.items()}
+        names = sorted(name for name in MAGNITUDES if name in self.levels)
+        magnitudes = {name: _magnitude(name, self.levels[name]) for name in names}
         return Odds(self.operations, self.logits, self.gate_logit, magnitudes)
 
 
