@@ -9,7 +9,9 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
+    "AugmentedRows": "autoaug.policy.augmented",
     "AutoaugError": "autoaug.errors",
+    "Lexicon": "autoaug.edits.lexicon",
     "Policy": "autoaug.policy.policy",
     "augment_file": "autoaug.api.files",
     "describe_data": "autoaug.api.data",

@@ -10,7 +10,9 @@ models: [FacebookAI/roberta-base]
 seeds: [0, 1, 2]
 arms:
   Vanilla: none
-  Fixed: {space: dnd-fixed, search: true}
+  # The paper's Fixed is the best baseline of each data set in Table 1, which is one of these.
+  Fixed (Cutoff): {space: dnd-fixed, search: true}
+  Fixed (Back&Adv): {space: back-adv, search: true}
   Random: dnd-random
   Difficult: {space: dnd-difficult, search: true, trials: 32}
   Not Different: {space: dnd-not-different, search: true, trials: 32}

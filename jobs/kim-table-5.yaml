@@ -11,6 +11,8 @@ datasets:
 seeds: [0, 1, 2]
 arms:
   Vanilla: none
-  Fixed: {space: dnd-fixed, search: true}
+  # The paper's Fixed is the best baseline of each data set in Table 1, which is one of these.
+  Fixed (Cutoff): {space: dnd-fixed, search: true}
+  Fixed (Back&Adv): {space: back-adv, search: true}
   Random: dnd-random
   Transfer: {policy: kim-news20@best-dnd, dnd_mode: replay}

@@ -1,6 +1,5 @@
 """`autoaug augment` and `autoaug preview`: a policy applied to a file."""
 
-import re
 from collections.abc import Callable
 from inspect import Signature, signature
 from typing import TYPE_CHECKING, Annotated, Any
@@ -121,22 +120,15 @@ def _print_rows(rows: "AugmentedRows", most_named: int) -> None:
 
 def _marked(before: str, after: str, coloured: bool) -> "rich.text.Text":
     """The text after an edit. In colour, new words are green, and those that went are red and struck out."""
-    from difflib import SequenceMatcher
-
     from rich.text import Text
 
-    old, new = (re.findall(r"\w+|\W", text) for text in (before, after))
-    most = 2 * MOST_WORDS_SHOWN
-    changes = SequenceMatcher(None, old[:most], new[:most], autojunk=False).get_opcodes()
-    is_cut = max(len(old), len(new)) > most
-    if is_cut and len(changes) > 1 and changes[-1][0] != "equal":
-        changes.pop()  # The two were cut at different words.
-    line = Text()
-    for change, old_start, old_end, new_start, new_end in changes:
-        if change != "equal" and coloured:
-            line.append(_one_line("".join(old[old_start:old_end])), "red strike")
-        line.append(_one_line("".join(new[new_start:new_end])), "" if change == "equal" else "bold green")
-    return line.append(" ..." * is_cut)
+    from autoaug.edits.changes import changes
+
+    styles = {"kept": "", "added": "bold green", "removed": "red strike"}
+    pieces = changes(before, after, MOST_WORDS_SHOWN)
+    return Text.assemble(
+        *((_one_line(piece), styles[kind]) for kind, piece in pieces if coloured or kind != "removed")
+    )
 
 
 def _soft_label(target: Any, classes: tuple[object, ...]) -> str:

@@ -22,6 +22,10 @@ def say_summary(summary: "Summary", as_json: bool) -> None:
     _say_arms(summary)
     say(f"\n{summary.sentence}")
     say(f"Verdict: {summary.verdict or 'none'}")
+    if summary.gain_of and summary.gain != summary.arms[summary.gain_of].gain:
+        say("The verdict also lets each fold choose among the arms, so it can differ from every row above.")
+    elif summary.gain_of not in (None, "searched", "policy"):
+        say(f"That is the gain of {summary.gain_of}, the augmenting arm with the best validation score.")
     if summary.winner == CONTROL:
         say("No text policy beat the control on validation, so the searched policy leaves rows as they are.")
     for line in summary.notes:

@@ -43,6 +43,14 @@ class Dimension(Frozen):
     def bounds(self) -> tuple[float, float]:
         return float(self.values[0]), float(self.values[1])
 
+    @property
+    def probes(self) -> tuple[Value, ...]:
+        """A field that takes all of these takes every value."""
+        if self.distribution in ("choice", "integer"):
+            return self.values
+        low, high = self.bounds
+        return low, low + (high - low) / math.pi, high
+
     def __contains__(self, value: object) -> bool:
         if self.distribution == "choice":
             return value in self.values
@@ -80,8 +88,8 @@ class Space(Frozen):
         return [dict(zip(self.dimensions, values, strict=True)) for values in choices]
 
     def extremes(self) -> list[Point]:
-        """Each choice and each bound once, with the other dimensions at their defaults."""
-        return [{}] + [{name: value} for name, each in self.dimensions.items() for value in each.values]
+        """Each dimension's probes in turn, with the others at their defaults."""
+        return [{}] + [{name: value} for name, each in self.dimensions.items() for value in each.probes]
 
     def at(self, point: Point) -> Method:
         method = copy.deepcopy(self.method)

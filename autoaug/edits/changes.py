@@ -8,12 +8,21 @@ Change = tuple[Literal["kept", "removed", "added"], str]
 _PIECES = re.compile(r"\w+(?:['’-]\w+)*|\s+|.", re.DOTALL)
 
 
-def changes(original: str, edited: str) -> list[Change]:
-    """Kept and removed pieces join into the original; kept and added ones into the edited text."""
+def changes(original: str, edited: str, most_words: int = 120) -> list[Change]:
+    """Kept and removed pieces join into the original; kept and added ones into the edited text.
+
+    Longer texts are compared as far as `most_words`, and end in an ellipsis.
+    """
     before, after = _PIECES.findall(original), _PIECES.findall(edited)
+    most = 2 * most_words  # A word and the space after it.
+    is_cut = max(len(before), len(after)) > most
     found: list[Change] = []
-    for verdict, start, end, new_start, new_end in SequenceMatcher(str.isspace, before, after).get_opcodes():
+    steps = SequenceMatcher(None, before[:most], after[:most], autojunk=False).get_opcodes()
+    if is_cut and len(steps) > 1 and steps[-1][0] != "equal":
+        steps.pop()  # The two were cut at different words.
+    for verdict, start, end, new_start, new_end in steps:
         found.append(("kept" if verdict == "equal" else "removed", "".join(before[start:end])))
         if verdict != "equal":
             found.append(("added", "".join(after[new_start:new_end])))
+    found.append(("kept", " ..." * is_cut))
     return [change for change in found if change[1]]

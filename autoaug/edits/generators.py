@@ -12,6 +12,7 @@ import transformers
 from autoaug.edits.guards import carries_meaning
 from autoaug.edits.settings import Translator
 from autoaug.errors import ModelError
+from autoaug.terminal import quiet_loading
 
 _WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
 _TEXTS_A_BATCH = 32
@@ -132,10 +133,8 @@ def _load(name: str, kind: Any, what: str) -> tuple[Any, Any]:
         model, report = kind.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **where)
         return transformers.AutoTokenizer.from_pretrained(name, **where), model, report
 
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
     try:
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), quiet_loading():
             try:  # What is in the cache needs no network.
                 tokenizer, model, report = read(local_files_only=True)
             except OSError:
@@ -145,8 +144,6 @@ def _load(name: str, kind: Any, what: str) -> tuple[Any, Any]:
         raise ModelError(
             f"Can't load {name!r} as a {what}: {cause} Name another model or a folder."
         ) from error
-    finally:
-        transformers.logging.set_verbosity(verbosity)
     if report["missing_keys"]:
         raise ModelError(
             f"{name!r} is no trained {what}: it lacks {min(report['missing_keys'])}. Name another model."

@@ -10,8 +10,6 @@ from autoaug.runs.plan import Plan
 from autoaug.runs.summary import Details, Example
 from autoaug.runs.trials import Stage, Trial
 
-_MOST_CHARACTERS = 600
-
 
 @dataclass(frozen=True)
 class ClassRow:
@@ -51,13 +49,7 @@ def stage_rows(trials: list[Trial]) -> Iterator[StageRow]:
 
 
 def marked(example: Example) -> list[Change]:
-    """The edit, piece by piece. Of a long text, the start."""
-    found = changes(example.original[:_MOST_CHARACTERS], example.edited[:_MOST_CHARACTERS])
-    if max(len(example.original), len(example.edited)) <= _MOST_CHARACTERS:
-        return found
-    while len(found) > 2 and found[-1][0] != "kept":
-        found.pop()  # The two were cut at different words.
-    return [*found, ("kept", " …")]
+    return changes(example.original, example.edited)
 
 
 def settings(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -46,7 +46,8 @@ def conclude(folder: RunFolder, plan: Plan, inputs: Inputs, trials: list[Trial],
         }
     )
     arms = {name: findings.details(name) for name in findings.entries}
-    shown = next((name for name, arm in arms.items() if text_operations(arm.method)), None)
+    likeliest = [name for name in (WINNER_OF["text"], findings.leader, *arms) if name in arms]
+    shown = next((name for name in likeliest if text_operations(arms[name].method)), None)
     examples = _examples(inputs, arms[shown].method) if shown else ()
     folder.write(Details(arms=arms, class_rows=findings.class_rows, examples=examples, examples_of=shown))
 

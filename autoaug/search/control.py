@@ -29,8 +29,8 @@ def choose_metric(options: SearchOptions, splits: Splits) -> Metric:
 
 
 def steps_for(rows: int) -> int:
-    """Eight passes over 100 rows, and fewer over more, down to one."""
-    return max(30, round(4.8 * math.sqrt(rows)), math.ceil(rows / _BATCH_SIZE))
+    """Ten passes over 100 rows, and fewer over more, down to one."""
+    return max(30, round(6 * math.sqrt(rows)), math.ceil(rows / _BATCH_SIZE))
 
 
 def candidate_recipes(
@@ -40,6 +40,7 @@ def candidate_recipes(
     sampling = "shuffled" if metric in ("accuracy", "pearson", "spearman") else "balanced"
     common = {
         "steps": steps_for(len(splits.train)),
+        # On a few hundred rows the upper half learns as well as the whole, in two thirds of the time.
         "frozen_layers": layers // 2 if layers > 2 else 0,
         "batch_size": _BATCH_SIZE,
         "head_rate": 2e-3,
@@ -48,9 +49,9 @@ def candidate_recipes(
         "sampling": "long-tail" if options.imbalance and splits.classes else sampling,
     }
     if splits.task == "regression":
-        choices = [("task", 1.5e-4), ("task", 5e-5)]
+        choices = [("task", 2e-4), ("task", 7e-5)]
     else:
-        choices = [("both", 2e-4), ("all-pairs", 1.2e-4), ("both", 7e-5), ("task", 1.5e-4)]
+        choices = [("both", 3e-4), ("all-pairs", 2e-4), ("both", 1e-4), ("task", 2e-4)]
     return tuple(
         Recipe.model_validate(common | {"loss": loss, "learning_rate": rate}) for loss, rate in choices
     )

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
 
+import ray
 from ray.exceptions import RayActorError, RayTaskError
 from ray.tune.execution.tune_controller import TuneController
 from ray.tune.experiment import Trial
@@ -66,7 +67,7 @@ class Controller(TuneController):
         return min(waiting, key=self._trials.index, default=None)
 
     def _process_trial_failure(self, trial: Trial, exception: Any) -> None:
-        trial.temporary_state.failure = str(exception)  # Callbacks are not told it otherwise.
+        vars(trial.temporary_state)["failure"] = str(exception)  # Callbacks are not told it otherwise.
         super()._process_trial_failure(trial, exception)
 
     def checkpoint(self, force: bool = False, wait: bool = False) -> None:
@@ -76,4 +77,10 @@ class Controller(TuneController):
 
     def _cleanup_trials(self) -> None:
         """Kill the workers, where Tune would wait a quarter of a minute for busy ones."""
+        if not self._running_trials and not self._pending_trials:
+            # A worker that exits by itself first tells the dashboard where its last trial's log is.
+            actors = [actor for actor, _ in self._actor_manager._live_actors_to_ray_actors_resources.values()]
+            ray.wait(
+                [actor.__ray_terminate__.remote() for actor in actors], num_returns=len(actors), timeout=2
+            )
         self._actor_manager.cleanup()

@@ -138,7 +138,7 @@ class Dispatcher(Callback):
         """The worker was gone before it had the work, as idle ones are when their node dies."""
         self._failed_starts += 1
         if self._failed_starts > self._slots.count + 2:
-            report = trial.temporary_state.failure.strip()
+            report = vars(trial.temporary_state)["failure"].strip()
             cause = "out of memory" if "low on memory" in report else report.rpartition("\n")[2]
             raise RunError(
                 f"Ray's workers can't start ({cause}). Each node needs free memory and the same autoaug."

@@ -41,9 +41,8 @@ def execute(schedule: Schedule, slots: Slots, loggers: Sequence[str] = (), log_f
                 search_alg=Suggestions(dispatcher),
                 num_samples=-1,
                 reuse_actors=True,
-                trial_name_creator=lambda trial: dispatcher.name_of(
-                    trial
-                ),  # Tune would copy a method's owner.
+                # Given a method, Tune would copy its owner.
+                trial_name_creator=lambda trial: dispatcher.name_of(trial),
                 trial_dirname_creator=lambda trial: trial.trial_id,
             ),
             run_config=tune.RunConfig(

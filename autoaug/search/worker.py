@@ -78,7 +78,8 @@ def actor_class(cpus: int) -> Any:
         "RAY_ENABLE_RECORD_ACTOR_TASK_LOGGING": "1",  # The dashboard then shows each trial's own lines.
     }
     # Without task events, Tune's own calls don't bury the trials in the dashboard.
-    return ray.remote(runtime_env={"env_vars": variables}, enable_task_events=False)(Worker)
+    options: dict[str, Any] = {"runtime_env": {"env_vars": variables}, "enable_task_events": False}
+    return ray.remote(**options)(Worker)
 
 
 def listed(method: Any, name: str) -> Any:

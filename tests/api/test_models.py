@@ -1,0 +1,83 @@
+import json
+
+import pandas as pd
+import pytest
+import transformers
+
+import autoaug
+from autoaug.errors import ModelError
+
+QUICK = {"steps": 6, "learning_rate": 5e-4, "head": "logistic", "max_length": 16}
+
+
+def piped(folder, inputs, **options):
+    return transformers.pipeline("text-classification", str(folder), trust_remote_code=True)(
+        inputs, **options
+    )
+
+
+@pytest.mark.parametrize(
+    ("architecture", "recipe"),
+    [
+        ("bert", QUICK),
+        ("roberta", QUICK | {"pooling": "first", "head": "pooler"}),
+        ("deberta-v3", QUICK | {"head": "mlp"}),
+    ],
+)
+def test_pipeline_and_predict_agree_on_short_and_long_texts(
+    tiny_models, tickets, tmp_path, architecture, recipe
+):
+    texts, labels = tickets(30)
+    autoaug.train_model(
+        "builtin:aeda", (texts, labels), tmp_path, model=tiny_models[architecture], recipe=recipe
+    )
+    texts = [*texts[:5], " ".join(texts * 3)]
+    ours = autoaug.predict(tmp_path, texts)
+    for (_, row), ranked in zip(ours.iterrows(), piped(tmp_path, texts, top_k=None), strict=True):
+        assert row["prediction"] == ranked[0]["label"]
+        for each in ranked:
+            assert row[f"probability_{each['label']}"] == pytest.approx(each["score"], abs=1e-4)
+
+
+def test_the_saved_model_has_the_score_that_training_reported(small_model, tickets_folder, tmp_path):
+    saved = autoaug.train_model(
+        "builtin:aeda", tickets_folder, tmp_path, model=small_model, recipe=QUICK, n=9
+    )
+    labelled = autoaug.predict(tmp_path, tickets_folder / "test.jsonl")
+    assert 1 > saved.card.scores["test"] == (labelled["prediction"] == labelled["label"]).mean()
+
+
+def test_labels_keep_their_type_and_a_file_keeps_its_rows_and_columns(small_model, tickets, tmp_path):
+    texts, labels = tickets(30)
+    numbers = [{"billing": 1, "bug": 2, "shipping": 5}[label] for label in labels]
+    autoaug.train_model("builtin:aeda", (texts, numbers), tmp_path / "model", model=small_model, recipe=QUICK)
+    rows = [{"id": "007", "text": texts[2], "prediction": "old"}, {"id": "008", "text": "", "prediction": ""}]
+    (tmp_path / "new.json").write_text(json.dumps(rows))
+
+    assert autoaug.predict_file(tmp_path / "model", tmp_path / "new.json", tmp_path / "out.json") == 2
+    written = json.loads((tmp_path / "out.json").read_text())
+    assert [{name: row[name] for name in rows[0]} for row in written] == rows
+    assert [repr(row["new_prediction"]) for row in written] == ["5", "None"]
+
+
+def test_regression_on_pairs_keeps_its_scale(small_model, tickets, tmp_path):
+    texts, labels = tickets(30)
+    table = pd.DataFrame(
+        {"text": "Note:", "text_pair": texts, "label": [100.5 * len(name) for name in labels]}
+    )
+    autoaug.train_model("builtin:aeda", table, tmp_path, model=small_model, recipe=QUICK | {"max_length": 32})
+    predicted = autoaug.predict(tmp_path, table)["prediction"]
+    assert (predicted - table["label"]).abs().mean() < 100
+    assert piped(tmp_path, {"text": "Note:", "text_pair": texts[0]})["score"] == pytest.approx(
+        predicted[0], abs=0.05
+    )
+
+
+def test_a_damaged_or_newer_model_says_so(small_model, tickets, tmp_path):
+    autoaug.train_model("builtin:aeda", tickets(12), tmp_path, model=small_model, recipe=QUICK)
+    (tmp_path / "model.safetensors").write_bytes(b"cut short")
+    with pytest.raises(ModelError, match="damaged"):
+        autoaug.predict(tmp_path, ["text"])
+    (tmp_path / "autoaug.json").write_text('{"schema_version": 99}')
+    with pytest.raises(ModelError, match="newer autoaug"):
+        autoaug.predict(tmp_path, ["text"])

@@ -1,0 +1,83 @@
+"""Whole runs without Ray or torch: the real planner, log and statistics, around made-up predictions."""
+
+import time
+import zlib
+from contextlib import nullcontext
+
+import numpy as np
+
+from autoaug.api.progress import Display
+from autoaug.api.setups import search_options
+from autoaug.data.loading import load_splits
+from autoaug.runs.folder import RunFolder, runs_root
+from autoaug.runs.plan import Plan
+from autoaug.search import preparing
+from autoaug.search.running import Runs
+from autoaug.search.session import Ready
+from autoaug.search.work import Slots
+from autoaug.training.metrics import truth
+
+
+def prepare(dataset, model, **options):
+    asked = search_options({"model": model, **options})
+    splits, checkpoint = load_splits(dataset, asked.data, asked.seed), preparing.checkpoint_for(asked)
+    plan = preparing.make_plan(dataset, splits, asked, preparing.search_contest(asked), checkpoint)
+    plan = plan.model_copy(update={"name": "simulated"})
+    folder = RunFolder(runs_root() / plan.id)
+    folder.write(plan)
+    return folder, preparing.make_inputs(plan, splits, checkpoint, None)
+
+
+def guessing(skill):
+    """A trial that gets each row right with the chance `skill(spec)`, and alike for the same trial."""
+
+    def result(inputs, spec):
+        splits = inputs.splits
+        random = np.random.default_rng(zlib.crc32(f"{spec.key} {spec.seed}".encode()))
+
+        def guess(rows):
+            true = truth(rows, splits.classes)
+            return np.where(
+                random.random(len(true)) < skill(spec), true, (true + 1) % len(splits.classes)
+            ), true
+
+        confirming = spec.stage == "confirm"
+        scored = splits.validation if confirming else splits.validation or splits.train
+        predicted, true = guess(scored) if scored else ([], None)
+        per_epoch = spec.recipe.steps_in_epoch(100, 100 * (1 + getattr(spec.method, "copies", 0)))
+        return {
+            "score": float(np.mean(predicted == true)) if scored else None,
+            "validation": list(map(int, predicted)),
+            "unseen": guess(splits.unseen)[0].tolist() if confirming else [],
+            "steps": spec.recipe.steps or spec.recipe.epochs * per_epoch,
+            "epoch_steps": per_epoch,
+            "truncated": 0,
+            "max_length": 128,
+            "seconds": 1.0,
+        }
+
+    return result
+
+
+def drive(folder, inputs, trial, slots=2, order=0, stop_after=None, tick=None):
+    """Run until done, or until `stop_after` trials have ended. `order` decides which running trial ends next."""
+    folder.reopen()
+    ready = Ready(folder, folder.read(Plan), inputs, time.monotonic())
+    runs = Runs(iter([nullcontext(ready)]), Slots(slots, 1), None, Display(quiet=True), ship_model=False)
+    random, running, ended = np.random.default_rng(order), [], 0
+    while ended != stop_after:
+        while len(running) < slots and (work := runs.next_work()):
+            running.append(work)
+        if not running:
+            break
+        work = running.pop(random.integers(len(running)))
+        ended += 1
+        if tick:
+            tick(work.spec)
+        try:
+            result = trial(inputs, work.spec)
+        except (MemoryError, FloatingPointError) as error:
+            runs.failed(work, f"{type(error).__name__}: {error}")
+        else:
+            runs.succeeded(work, result)
+    return folder.summary()

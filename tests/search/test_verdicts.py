@@ -1,0 +1,104 @@
+"""What a search concludes, on made-up trials whose true quality is known."""
+
+import numpy as np
+import pytest
+
+import autoaug
+from autoaug.runs.plan import Plan
+from tests.search.simulation import drive, guessing, prepare
+
+PROTOCOLS = {"held-back": {"n": 60}, "cross-validated": {}}
+
+
+@pytest.fixture
+def search(tickets, small_model):
+    def run(skill, rows=600, **options):
+        return drive(*prepare(tickets(rows), small_model, searcher="random", **options), guessing(skill))
+
+    return run
+
+
+def by_kind(none, text, dnd):
+    return lambda spec: {"none": none, "soft-eda": text, "dnd": dnd}[spec.method.kind]
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_a_real_gain_is_found_and_published(search, protocol):
+    summary = search(by_kind(0.6, 0.8, 0.6), trials=4, **PROTOCOLS[protocol])
+    assert (summary.verdict, summary.measured_on) == ("helps", protocol)
+    assert summary.gain.low < 0.2 < summary.gain.high
+    assert autoaug.load_policy("simulated@best").method.kind == "soft-eda"
+    assert autoaug.load_policy("simulated").record.version == int(summary.policy.split("@")[1])
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_no_augmentation_wins_where_every_edit_hurts(search, protocol):
+    summary = search(by_kind(0.8, 0.6, 0.6), trials=4, **PROTOCOLS[protocol])
+    assert (summary.verdict, summary.winner) == ("hurts", "no-augmentation")
+    assert summary.arms["searched"].validation == summary.arms["no-augmentation"].validation
+    assert autoaug.load_policy("simulated@best").augment(["left as it is"]).texts == ["left as it is"]
+
+
+def test_dnd_gets_its_own_alias_and_a_word_when_it_leads(search):
+    summary = search(by_kind(0.6, 0.7, 0.9), trials=4, n=60)
+    assert summary.gain_of == "dnd"
+    assert any("DND scored higher" in note for note in summary.notes)
+    assert autoaug.load_policy("simulated@best").method.kind == "soft-eda"
+    assert autoaug.load_policy("simulated@best-dnd").method.kind == "dnd"
+
+
+def test_luck_alone_earns_no_claim_and_the_score_is_not_the_luckiest_trials(tickets, small_model):
+    verdicts, reported, luckiest = [], [], []
+    for seed in range(12):
+        folder, inputs = prepare(tickets(99, seed), small_model, searcher="random", seed=seed, trials=15)
+        summary = drive(folder, inputs, guessing(lambda spec: 0.5))
+        verdicts.append(summary.verdict)
+        reported.append(summary.arms["searched"].validation)
+        luckiest.append(max(trial.score for trial in folder.trials()))
+    assert "helps" not in verdicts
+    assert np.mean(reported) < np.mean(luckiest) - 0.02
+
+
+def test_test_rows_choose_nothing(tickets_folder, small_model):
+    def choices(test_skill):
+        honest, misleading = guessing(lambda spec: 0.7), guessing(test_skill)
+
+        def trial(inputs, spec):
+            return honest(inputs, spec) | {"unseen": misleading(inputs, spec)["unseen"]}
+
+        summary = drive(*prepare(tickets_folder, small_model, n=60, trials=4), trial)
+        return summary.winner, summary.gain_of
+
+    assert (
+        choices(by_kind(1.0, 0.0, 0.0)) == choices(by_kind(0.0, 1.0, 0.0)) == choices(by_kind(0.0, 0.0, 1.0))
+    )
+
+
+def test_every_arm_has_the_controls_recipe_and_confirmation_has_fresh_seeds(tickets_folder, small_model):
+    folder, inputs = prepare(tickets_folder, small_model, n=60, trials=4)
+    best = folder.read(Plan).recipes[1]
+    drive(folder, inputs, guessing(lambda spec: 0.9 if spec.recipe == best else 0.5))
+    specs = [trial.spec for trial in folder.trials()]
+    assert {spec.recipe for spec in specs if spec.stage != "control"} == {best}
+    confirming = {spec.seed for spec in specs if spec.stage == "confirm"}
+    assert len(confirming) == 3
+    assert confirming.isdisjoint(spec.seed for spec in specs if spec.stage != "confirm")
+
+
+def test_a_gain_that_is_only_extra_steps_is_not_called_one(search):
+    def longer_is_better(spec):
+        return 0.85 if spec.method.kind != "none" or spec.recipe.epoch_steps else 0.6
+
+    summary = search(longer_is_better, n=100, recipe="choi-2024", space="soft-autoaugment", trials=3)
+    arms = summary.arms
+    assert arms["searched"].held_back > arms["no-augmentation"].held_back + 0.15
+    assert arms["no-augmentation-equal-steps"].steps == arms[summary.gain_of].steps
+    assert summary.verdict == "no-reliable-gain"
+
+
+def test_skewed_classes_are_not_scored_by_accuracy(tickets, small_model):
+    texts, _ = tickets(100)
+    folder, _ = prepare((texts, ["common"] * 90 + ["rare"] * 9 + ["lone"]), small_model)
+    plan = folder.read(Plan)
+    assert plan.metric == "macro-f1"
+    assert {recipe.sampling for recipe in plan.recipes} == {"balanced"}
