@@ -4,6 +4,7 @@ The keeper leads a session of its own. So a terminal's Ctrl-C reaches the search
 Ray's can be found by its session, and something is left to clear up after `kill -9` of the search.
 """
 
+import fcntl
 import os
 import shutil
 import signal
@@ -14,13 +15,15 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 import psutil
 
 from autoaug.errors import RunError
 from autoaug.search.borrowing import deferred_interrupt
 
-_LONGEST_TEMP_PATH = 36  # Ray's sockets lie some 65 bytes deeper, and a socket's path ends at 103.
+_LONGEST_TEMP_PATH = 32  # Ray's sockets lie some 70 bytes deeper, and a socket's path ends at 103.
+_PREFIX = "autoaug-ray-"
 _SETTINGS = {
     "RAY_worker_niceness": "0",
     # Tune's workers have their own environment, so they can't use the ones that Ray starts ahead.
@@ -36,11 +39,14 @@ _SETTINGS = {
 def local_head(dashboard: bool) -> Iterator[Callable[[], str]]:
     """Begin to start a node. Yields the function that waits for it and returns its address."""
     parent = tempfile.gettempdir()
+    if len(os.fsencode(parent)) > _LONGEST_TEMP_PATH:
+        parent = "/tmp"
+    _remove_abandoned(Path(parent))
     with ExitStack() as stack:
         with deferred_interrupt():
             complaints = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))
-            short_enough = len(os.fsencode(parent)) <= _LONGEST_TEMP_PATH
-            folder = tempfile.mkdtemp(prefix="autoaug-", dir=parent if short_enough else "/tmp")
+            folder = tempfile.mkdtemp(prefix=_PREFIX, dir=parent)
+            stack.enter_context(_claim(folder))
             variables = {**_SETTINGS, **os.environ, "TMPDIR": folder}
             variables.pop("RAY_ADDRESS", None)
             keeper = subprocess.Popen(
@@ -64,6 +70,25 @@ def local_head(dashboard: bool) -> Iterator[Callable[[], str]]:
             raise RunError(f"Ray did not start: {cause or 'its process was killed'}")
 
         yield wait_for_address
+
+
+@contextmanager
+def _claim(folder: str | Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _remove_abandoned(parent: Path) -> None:
+    """Remove the folders of searches that were killed together with their keepers."""
+    for folder in parent.glob(f"{_PREFIX}*"):
+        with suppress(OSError):  # In use, or someone else's.
+            if any(folder.glob("session_*")):  # A newer one may not have been claimed yet.
+                with _claim(folder):
+                    shutil.rmtree(folder)
 
 
 def _clear_up(session: int, folder: str) -> None:

@@ -17,6 +17,7 @@ import pytest
 
 from autoaug.errors import RunError
 from autoaug.search.cluster import open_cluster
+from autoaug.search.head import local_head
 from autoaug.search.tuner import execute
 from autoaug.search.work import Needs
 from tests.search.cheap_work import Stages, eventually, work
@@ -69,6 +70,7 @@ def searches(tmp_path_factory):
         long_temp = tmp_path_factory.mktemp("temp") / ("long" * 30)
         long_temp.mkdir()
         short_temp = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp")))
+        (short_temp / "autoaug-ray-dead" / "session_1").mkdir(parents=True)  # Of a search long gone.
         started = {
             "ctrl-c": start(stack, tmp_path_factory.mktemp("search"), "dashboard", long_temp),
             "sigterm": start(stack, tmp_path_factory.mktemp("search"), "none", short_temp),
@@ -161,3 +163,14 @@ def test_workers_that_ray_kills_for_memory_are_reported_as_such(monkeypatch):
             assert schedule.causes == {"big": "out of memory"}
     with pytest.raises(RuntimeError, match="outside"):
         cluster.slots(Needs(1))
+
+
+def test_the_folder_of_a_live_search_is_not_taken_for_abandoned(monkeypatch):
+    with tempfile.TemporaryDirectory(dir="/tmp") as parent:
+        monkeypatch.setattr(tempfile, "tempdir", parent)
+        with local_head(dashboard=False):
+            (folder,) = Path(parent).iterdir()
+            (folder / "session_1").mkdir()
+            with local_head(dashboard=False):
+                assert (folder / "session_1").exists()
+        assert not list(Path(parent).iterdir())
