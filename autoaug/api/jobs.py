@@ -56,7 +56,7 @@ def run_job(
     distinct = {each.plan.id: each for each in cells}.values()
     owed = [each for each in distinct if not each.folder(folder).has(Summary)]
     if owed:
-        with _GridDisplay(len(owed), quiet) as display:
+        with _GridDisplay(len(distinct), len(distinct) - len(owed), quiet) as display:
             display.tell(f"{read.path.stem}: {len(owed)} of {len(distinct)} cells to run, in {folder}")
             largest = max((each.checkpoint for each in owed), key=lambda checkpoint: checkpoint.parameters)
             try:
@@ -81,10 +81,11 @@ def _results(cells: list[PlannedCell], folder: Path, skipped: int) -> JobResults
 class _GridDisplay(Display):
     """One cell that fails does not stop the others."""
 
-    def __init__(self, cells: int, quiet: bool) -> None:
+    def __init__(self, cells: int, finished: int, quiet: bool) -> None:
         super().__init__(quiet)
         self._cells = cells
-        self._finished = self._failed = 0
+        self._finished = finished
+        self._failed = 0
 
     def finished(self, summary: Summary) -> None:
         super().finished(summary)

@@ -9,7 +9,6 @@ from autoaug.api.setups import as_found, search_options
 from autoaug.api.streaming import File
 from autoaug.config.files import validated
 from autoaug.config.recipe import Recipe
-from autoaug.data.loading import load_dataset
 from autoaug.data.rows import Splits
 from autoaug.errors import ModelError
 from autoaug.policy.policy import Policy
@@ -18,9 +17,10 @@ from autoaug.registry.loading import load
 from autoaug.registry.references import PolicyReference
 from autoaug.runs.trials import TrialSpec
 from autoaug.search import preparing
-from autoaug.search.control import steps_for
+from autoaug.search.control import layers_to_freeze, steps_for
 from autoaug.search.trial import run_trial
 from autoaug.training.card import CARD, Card
+from autoaug.training.checkpoints import Checkpoint
 from autoaug.training.metrics import score, truth
 
 
@@ -42,13 +42,11 @@ def train_model(
     """Fit a policy with its recipe, and save a folder that `transformers.pipeline` and `predict` load."""
     folder = Path(output).expanduser().absolute()
     _check_room(folder)
-    policy, given = load(reference, options.get("registry")), search_options(options)
-    read = load_dataset(dataset, given.data)
-    asked, splits = as_found(policy, read, given)
-    found = policy.record.provenance
-    if found and asked.recipe is None:
-        asked = asked.model_copy(update={"recipe": _carried_over(found, splits)})
+    policy = load(reference, options.get("registry"))
+    asked, read, splits = as_found(policy, dataset, search_options(options))
     checkpoint = preparing.checkpoint_for(asked)
+    if (found := policy.record.provenance) and asked.recipe is None:
+        asked = asked.model_copy(update={"recipe": _carried_over(found, splits, checkpoint)})
     contest = preparing.policy_contest(policy, dnd_mode)
     plan = preparing.make_plan(dataset, splits, asked, contest, checkpoint)
     inputs = preparing.make_inputs(plan, splits, checkpoint, policy.lexicon)
@@ -92,13 +90,15 @@ def train_model(
     return Saved(folder, card, (*splits.notes, *outcome.notes))
 
 
-def _carried_over(found: Provenance, splits: Splits) -> Recipe:
-    """The policy's recipe, with its steps scaled to these rows as a search would scale them."""
+def _carried_over(found: Provenance, splits: Splits, checkpoint: Checkpoint) -> Recipe:
+    """The policy's recipe, with its steps and frozen layers fitted to these rows and this model."""
     recipe = dict(found.recipe)
     if recipe.get("steps"):
         recipe["steps"] = round(
             recipe["steps"] * steps_for(len(splits.train)) / steps_for(found.labels["train"])
         )
+    if recipe.get("frozen_layers") and checkpoint.name != found.model:
+        recipe["frozen_layers"] = layers_to_freeze(checkpoint.layers)
     if splits.task == "regression":
         recipe |= {"loss": "task", "sampling": "shuffled"}
     return validated(Recipe, recipe, "The policy's recipe")

@@ -56,7 +56,7 @@ def predictions(
         # A file that was labelled before keeps its old columns.
         while any(name in chunk.columns for name in added.columns):
             added = added.add_prefix("new_")
-        yield chunk.assign(**{name: column.to_numpy() for name, column in added.items()})
+        yield pd.concat([chunk, added.set_axis(chunk.index)], axis=1)
 
 
 def _chunks(source: Any, encoding: str | None) -> Iterator[pd.DataFrame]:

@@ -10,7 +10,7 @@ from typing import Any
 from autoaug.api.progress import Display
 from autoaug.api.setups import as_found, search_options
 from autoaug.config.options import SearchOptions
-from autoaug.data.loading import load_dataset, load_splits
+from autoaug.data.loading import load_splits
 from autoaug.data.wording import label_use
 from autoaug.edits.lexicon import Lexicon
 from autoaug.errors import ConfigError, RunError
@@ -74,13 +74,12 @@ def evaluate_policy(
     """A policy's gain over no augmentation, and the verdict, on any data, model and recipe."""
     started = time.monotonic()
     policy = load(reference, options.get("registry"))
-    given = search_options(options)
-    asked, splits = as_found(policy, load_dataset(dataset, given.data), given)
+    asked, _, splits = as_found(policy, dataset, search_options(options))
     contest = preparing.policy_contest(policy, dnd_mode)
     checkpoint = preparing.checkpoint_for(asked)
     plan = preparing.make_plan(dataset, splits, asked, contest, checkpoint)
     found = policy.record.provenance
-    if found and not splits.unseen and found.split.get("train_fingerprint") == splits.train.fingerprint:
+    if found and (splits.unseen or splits.train).overlaps(found.chosen_on):
         plan = plan.model_copy(update={"chose_arms": True})
     lexicon = preparing.own_lexicon(asked) or policy.lexicon
     inputs = preparing.make_inputs(plan, splits, checkpoint, lexicon)
@@ -92,11 +91,16 @@ def resume_run(
     *,
     trials: int | None = None,
     address: str | None = None,
+    cpus_per_trial: int | None = None,
+    gpus_per_trial: float | None = None,
     quiet: bool = False,
     keep_dashboard: bool = False,
     on_finish: OnFinish = None,
 ) -> Summary:
-    """Go on with a run that stopped. With `trials`, extend it to that many policy trials in all."""
+    """Go on with a run that stopped. With `trials`, extend it to that many policy trials in all.
+
+    It runs on this machine unless `address` is given again.
+    """
     started = time.monotonic()
     folder, display = find_run(run), Display(quiet, on_finish)
     with folder.claimed():
@@ -106,8 +110,9 @@ def resume_run(
             display.tell(f"{plan.id} is already finished. Give a higher --trials to extend it.")
             display.finished(folder.summary())
             return folder.summary()
-        if address:
-            plan = plan.model_copy(update={"options": plan.options.model_copy(update={"address": address})})
+        cpus = cpus_per_trial or plan.options.cpus_per_trial
+        place = {"address": address, "cpus_per_trial": cpus, "gpus_per_trial": gpus_per_trial}
+        plan = plan.model_copy(update={"options": search_options(dict(plan.options) | place)})
         inputs = opening.stored_inputs(folder, plan)
         folder.reopen()
         folder.write(plan)

@@ -2,11 +2,16 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
+
+from pydantic import ValidationError
 
 from autoaug.config.files import validated
 from autoaug.config.options import SearchOptions
 from autoaug.config.recipe import Recipe
+from autoaug.data.loading import load_dataset
+from autoaug.data.options import DRAWING, READING
 from autoaug.data.rows import Dataset, Splits
 from autoaug.data.splitting import split_dataset
 from autoaug.errors import DataError
@@ -30,30 +35,38 @@ def search_options(options: Mapping[str, Any]) -> SearchOptions:
     return asked.model_copy(update={"recipe": given_recipe(asked)})
 
 
-def as_found(policy: Policy, dataset: Dataset, asked: SearchOptions) -> tuple[SearchOptions, Splits]:
+def as_found(policy: Policy, source: Any, asked: SearchOptions) -> tuple[SearchOptions, Dataset, Splits]:
     """The options and the rows with which to train a policy again.
 
-    The model is the policy's own unless another is asked for. On the very rows that it was found on, so
-    are the seed, the metric and the recipe, which gives its recorded scores.
+    The model and the columns are the policy's own unless others are asked for. On the very rows that it was
+    found on, so are the subset, the seed, the metric and the recipe, which gives its recorded scores.
     """
     found = policy.record.provenance
-    if found is None:
-        return asked, split_dataset(dataset, asked.data, asked.seed)
-    asked = asked.model_copy(update={"model": asked.model or found.model})
-    again = _with_split_of(found, asked)
-    try:
-        splits = split_dataset(dataset, again.data, again.seed)
-    except DataError:
-        splits = None
-    if splits is None or splits.train.fingerprint != found.split.get("train_fingerprint"):
-        return asked, split_dataset(dataset, asked.data, asked.seed)
+    dataset = None
+    if found:
+        asked = _filled(asked, {"model": found.model})
+        with suppress(DataError):  # Other data may have other columns.
+            alike = _filled(asked, {name: found.split.get(name) for name in READING})
+            asked, dataset = alike, load_dataset(source, alike.data)
+    dataset = dataset or load_dataset(source, asked.data)
+    if found:
+        with suppress(DataError, ValidationError):  # Its subset may not fit these rows or options.
+            again = _filled(asked, {name: found.split.get(name) for name in ("seed", *DRAWING)})
+            splits = split_dataset(dataset, again.data, again.seed)
+            if splits.train.fingerprint == found.train_fingerprint:
+                return _filled(again, _training_of(found, again)), dataset, splits
+    return asked, dataset, split_dataset(dataset, asked.data, asked.seed)
+
+
+def _training_of(found: Provenance, asked: SearchOptions) -> dict[str, Any]:
     recipe = validated(Recipe, found.recipe, "The policy's recipe") if asked.model == found.model else None
-    inherited = {"metric": found.metric, "recipe": recipe, "cpus_per_trial": found.threads}
-    return again.model_copy(
-        update={name: getattr(again, name) or inherited[name] for name in inherited}
-    ), splits
+    threads = found.threads if found.threads <= (os.cpu_count() or 1) else None
+    return {"metric": found.metric, "recipe": recipe, "cpus_per_trial": threads}
 
 
-def _with_split_of(found: Provenance, asked: SearchOptions) -> SearchOptions:
-    unasked = SearchOptions.model_fields.keys() - asked.model_fields_set
-    return asked.model_copy(update={name: value for name, value in found.split.items() if name in unasked})
+def _filled(asked: SearchOptions, values: Mapping[str, Any]) -> SearchOptions:
+    """With `values` for the options that were not given."""
+    given = asked.model_dump(exclude_unset=True, exclude_none=True)
+    return asked.model_copy(
+        update={name: value for name, value in values.items() if value is not None and name not in given}
+    )

@@ -78,19 +78,21 @@ def search(
 
 
 def resume(
+    context: Context,
     run: shared.Run,
     trials: Annotated[
         int | None, Option(metavar="K", help="Extend to this many policy trials in all.")
     ] = None,
     address: Address = None,
+    cpus_per_trial: Cpus = None,
+    gpus_per_trial: Gpus = None,
     keep_dashboard: KeepDashboard = False,
     as_json: shared.Json = False,
 ) -> None:
     """Go on with a run that stopped, or extend a finished one."""
     from autoaug.api.searching import resume_run
 
-    on_finish = partial(say_summary, as_json=as_json)
-    resume_run(run, trials=trials, address=address, keep_dashboard=keep_dashboard, on_finish=on_finish)
+    resume_run(**shared.given(context), on_finish=partial(say_summary, as_json=as_json))
 
 
 def evaluate(

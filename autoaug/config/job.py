@@ -84,8 +84,8 @@ def read_job(name: str) -> Job:
             except ValidationError as error:
                 mistakes += problems(error, CellOptions)
                 # What is left of the cell can still be checked against its data and model.
-                wrong = {mistake["loc"][0] for mistake in error.errors()}
-                if "dataset" in wrong:
+                wrong = {mistake["loc"][0] if mistake["loc"] else None for mistake in error.errors()}
+                if wrong & {"dataset", None}:
                     break
                 fields = {name: value for name, value in fields.items() if name not in wrong}
     is_grid = bool(grid.model_fields_set & Grid.model_fields.keys() - {"description"})

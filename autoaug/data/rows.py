@@ -9,6 +9,7 @@ from typing import Literal
 
 Label = str | bool | int | float
 Task = Literal["classification", "regression"]
+_SKETCHED_ROWS = 24
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,18 @@ class Rows:
         """The same for copies of one text, whatever their case and spacing."""
         texts = self.texts if self.pairs is None else map("{} \0 {}".format, self.texts, self.pairs)
         return [" ".join(unicodedata.normalize("NFKC", text).casefold().split()) for text in texts]
+
+    @property
+    def sketch(self) -> str:
+        """Short hashes of a few texts: enough to know these rows again among others, whatever their order."""
+        return " ".join(sorted(self._hashes())[:_SKETCHED_ROWS])
+
+    def overlaps(self, sketch: str) -> bool:
+        # One hash this short may match by chance.
+        return len(self._hashes().intersection(sketch.split())) > 1
+
+    def _hashes(self) -> set[str]:
+        return {_digest(identity)[:8] for identity in self.identities()}
 
     @property
     def fingerprint(self) -> str:

@@ -30,7 +30,9 @@ class Provenance(Frozen):
     fingerprint: str  # Of every split, so that equal fingerprints make scores comparable.
     task: Task
     labels: dict[str, int]
-    split: dict[str, Any]  # The subset seed and the options that drew the splits.
+    split: dict[str, Any]  # The subset seed, and the options that read the rows and drew the splits.
+    train_fingerprint: str = ""
+    chosen_on: str = ""  # A sketch of the rows that chose the policy, on which no gain can be measured.
     model: str
     recipe: dict[str, Any]
     threads: int  # Rounding depends on it, and so does the exact score.

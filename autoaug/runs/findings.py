@@ -33,13 +33,18 @@ class Entry:
         return not isinstance(self.trials[0].method, NoAugmentation)
 
 
+Fixed = dict[str, Entry | None]  # None for one whose trials failed.
+Found = dict[Family, Entry | None]  # The best policy of each kind that was searched.
+
+
 class Findings:
     def __init__(self, standings: Standings, splits: Splits) -> None:
         self._standings = standings
         self._splits = splits
         self._plan = standings.plan
         self._true = truth(splits.unseen or splits.train, splits.classes)
-        self.entries = self._cross_validated() if splits.folds else self._confirmed()
+        fixed, self._found = self._cross_validated() if splits.folds else self._confirmed()
+        self.entries = self._arrange(fixed)
         self._control = self.entries.get(EQUAL_STEPS) or self.entries.get(CONTROL)
 
     @property
@@ -50,20 +55,34 @@ class Findings:
 
     @property
     def leader(self) -> str | None:
-        """The arm of the best policy that augments."""
-        names = [name for name, entry in self.entries.items() if entry.augments]
+        """The arm of the best policy that augments, among the kinds that were asked about."""
+        entries = self.entries.items()
+        names = [name for name, entry in entries if entry.augments and self._asked_about(entry.trials[0])]
         return max(names, key=lambda name: self.entries[name].validation, default=None)
 
     @property
     def gain(self) -> Gain | None:
         if self.leader is None:
-            return None
+            # The policy under test is no augmentation, which is the control itself.
+            return Gain(mean=0, low=0, high=0) if self._control else None
         if self._plan.confirms:
             return self._gain_of(self.entries[self.leader])
         # Choosing among the arms is a choice too, so each fold makes it without its own rows.
-        return self._gain_of(
-            self._nested(self._standings.finished("arm") + self._standings.finished("policy"))
-        )
+        trials = self._standings.finished("arm") + self._standings.finished("policy")
+        rivals = [trial for trial in trials if trial.spec.contender != CONTROL and self._asked_about(trial)]
+        return self._gain_of(self._nested(rivals))
+
+    @property
+    def answered(self) -> bool:
+        """False where the trials failed that the run was started for."""
+        if self._plan.spaces:
+            return bool(
+                self._standings.sampled(self._plan.spaces[0]) and self._found[self._plan.spaces[0].family]
+            )
+        return self._plan.arms.keys() <= self.entries.keys()
+
+    def _asked_about(self, trial: Trial) -> bool:
+        return not self._plan.spaces or family(trial.method) in self._found
 
     def arm(self, name: str) -> Arm:
         entry = self.entries[name]
@@ -113,7 +132,7 @@ class Findings:
         arms = ([each.predictions[seed] for seed in seeds] for each in (entry, self._control))
         return paired_gain(self._plan.metric, self._true, *arms) if seeds else None
 
-    def _confirmed(self) -> dict[str, Entry]:
+    def _confirmed(self) -> tuple[Fixed, Found]:
         standings = self._standings
         fixed = {each.name: self._retrained(each.name) for each in standings.fixed()}
         fixed[EQUAL_STEPS] = _best(self._retrained(each.name) for each in standings.equal_steps())
@@ -121,34 +140,38 @@ class Findings:
         for space in self._plan.spaces:
             rivals = [*self._rivals(space.family), *(each.name for each in standings.finalists(space))]
             found[space.family] = _best(self._retrained(name) for name in rivals)
-        return self._arrange(fixed, found)
+        return fixed, found
 
-    def _cross_validated(self) -> dict[str, Entry]:
+    def _cross_validated(self) -> tuple[Fixed, Found]:
         standings = self._standings
         arms = {trial.spec.contender: trial for trial in standings.finished("arm")}
         fixed = {name: self._nested([trial]) for name, trial in arms.items()}
-        if self._plan.control:
-            fixed = {CONTROL: self._nested([standings.tuned]), **fixed}
         found = {}
         for space in self._plan.spaces:
             rivals = [arms[name] for name in self._rivals(space.family) if name in arms]
             found[space.family] = self._nested(rivals + standings.sampled(space))
-        return self._arrange(fixed, found)
+        return fixed, found
 
     def _rivals(self, kind: Family) -> list[str]:
         """The fixed arms that can win in place of a searched policy."""
         return [name for name, method in self._plan.arms.items() if family(method) == kind]
 
-    def _arrange(self, fixed: dict[str, Entry | None], found: dict[Family, Entry | None]) -> dict[str, Entry]:
-        entries = {WINNER_OF[kind]: entry for kind, entry in found.items()}
-        if "text" in found and (control := fixed.get(CONTROL)) and _best([control, found["text"]]) is control:
-            entries |= {WINNER_OF["text"]: control, RUNNER_UP: found["text"]}
+    def _arrange(self, fixed: Fixed) -> dict[str, Entry]:
+        entries = {WINNER_OF[kind]: entry for kind, entry in self._found.items()}
+        if self._plan.spaces and (control := fixed.get(CONTROL)):
+            edits = self._found.get("text") or _best(fixed.get(name) for name in self._rivals("text"))
+            winner = _best([control, edits])
+            entries[WINNER_OF["text"]] = winner
+            if winner is control:
+                entries[RUNNER_UP] = self._found.get("text")
         return {name: entry for name, entry in (entries | fixed).items() if entry}
 
     def _retrained(self, name: str) -> Entry | None:
         trials = self._standings.confirmations(name)
         predictions = {t.spec.seed: np.array(t.outcome.unseen) for t in trials if t.outcome}
-        return Entry(trials, self._standings.confirmed_score(name), predictions) if trials else None
+        if len(trials) < min(2, len(self._plan.seeds)):
+            return None  # One seed of several would hide how much seeds differ.
+        return Entry(trials, self._standings.confirmed_score(name), predictions)
 
     def _nested(self, trials: list[Trial]) -> Entry | None:
         """Each fold is predicted by the trial that did best on the other folds."""

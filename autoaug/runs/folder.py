@@ -149,7 +149,7 @@ class RunFolder:
             yield
         except OSError as error:
             raise RunError(
-                f"Can't write to {self.path}: {error.strerror or error}. Make room there or set AUTOAUG_HOME. "
+                f"Can't write to {self.path}: {error.strerror or error}. Make room or set AUTOAUG_HOME. "
                 "Trials that were saved are safe, and `autoaug resume` goes on from them."
             ) from None
 

@@ -12,6 +12,7 @@ RUN_SCHEMA_VERSION = 1
 # A second space gets one trial in this many, starting with the third.
 _SHARE_PERIOD = 11
 _SHARE_OFFSET = 2
+_MOST_FOLDS = 20  # Each takes the next seed.
 
 
 class Plan(Frozen):
@@ -36,12 +37,12 @@ class Plan(Frozen):
     recipes: tuple[Recipe, ...]  # The control chooses among them.
     control: bool = True  # Whether no augmentation is an arm.
     arms: dict[str, Method] = {}  # Fixed policies to compare with.
-    chose_arms: bool = False  # Whether the fixed policy was once chosen on these very folds.
+    chose_arms: bool = False  # Whether the fixed policy was once chosen on the rows that measure it.
     spaces: tuple[Space, ...] = ()
     trials: int = 0
     finalists: int = 1  # Of the first space. Any other has one.
-    seeds: tuple[int, ...]  # For confirmation. Every trial before it trains with `search_seed`.
-    search_seed: int
+    seeds: tuple[int, ...]  # For confirmation.
+    search_seed: int  # Every policy trial trains with it.
 
     @property
     def confirms(self) -> bool:
@@ -50,7 +51,12 @@ class Plan(Frozen):
 
     @property
     def tunes(self) -> bool:
-        return len(self.recipes) > 1 or bool(self.folds and self.control)
+        return len(self.recipes) > 1
+
+    @property
+    def tuning_seed(self) -> int:
+        """Not the search's, or the control would be compared on the very luck that chose its recipe."""
+        return self.search_seed + _MOST_FOLDS
 
     def space_of(self, number: int) -> Space:
         return self.spaces[-1] if number % _SHARE_PERIOD == _SHARE_OFFSET else self.spaces[0]

@@ -33,8 +33,10 @@ def tabulate(results: Iterable[tuple[Cell, Summary]]) -> pd.DataFrame:
 
 def _arms(cell: Cell, summary: Summary) -> Iterator[tuple[str, Arm]]:
     scored = {name: arm for name, arm in summary.arms.items() if arm.metrics}
-    # An arm that names a space stands for that space's best policy, even where no augmentation beat it.
-    own = ["policy", *([RUNNER_UP] if cell.options.space else []), *WINNER_OF.values()]
+    own = ["policy", WINNER_OF["text"]]
+    if cell.options.space or cell.options.trial_type == "dnd":
+        # Such an arm stands for its space's best policy, even where no augmentation beat it.
+        own = [WINNER_OF["dnd"], WINNER_OF["perturbation"], RUNNER_UP, *own]
     yield from [(cell.arm, scored[name]) for name in own if name in scored][:1]
     yield from [(f"{cell.arm}: {name}", scored[name]) for name in (EQUAL_STEPS, CONTROL) if name in scored][
         :1

@@ -7,7 +7,7 @@ from autoaug.config.space import Point
 from autoaug.policy.methods import Method
 from autoaug.schema import Frozen
 
-# control: tunes the recipe. policy: samples a space. arm: cross-validates a fixed policy.
+# control: tunes the recipe. policy: samples a space. arm: cross-validates the control or a fixed policy.
 # confirm: trains a contender again, on a fresh seed and all the training rows.
 Stage = Literal["control", "policy", "arm", "confirm"]
 Predictions = tuple[int, ...] | tuple[float, ...]

@@ -4,6 +4,7 @@ import importlib.metadata
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+from autoaug.data.options import DRAWING, READING
 from autoaug.errors import FailedTrialsError
 from autoaug.policy.methods import Family, Method, family, needs_lexicon, text_operations
 from autoaug.policy.policy import Policy
@@ -17,19 +18,19 @@ from autoaug.runs.plan import Plan
 from autoaug.runs.standings import Standings
 from autoaug.runs.summary import CONTROL, WINNER_OF, Arm, ArmDetails, Details, Example, Summary
 from autoaug.runs.trials import Trial
+from autoaug.search.preparing import full_scope
 from autoaug.search.trial import Inputs
 
 ALIAS_OF: dict[Family, str] = {"text": "best", "dnd": "best-dnd", "perturbation": "best-perturbation"}
 _LIBRARIES = ("autoaug", "torch", "transformers", "tokenizers", "ray", "optuna", "hyperopt", "nltk")
-_SPLIT_OPTIONS = {"seed", "n", "shots", "imbalance", "largest_class", "folds", "validation_rows"}
 _EXAMPLES = 12
 
 
 def conclude(folder: RunFolder, plan: Plan, inputs: Inputs, trials: list[Trial], seconds: float) -> Summary:
     findings = Findings(Standings(plan, trials), inputs.splits)
-    if not findings.entries:
+    if not findings.answered:
         cause = next(trial.failure for trial in trials if trial.failure)
-        raise FailedTrialsError(f"No trial of {plan.id} finished. The first failed with: {cause}")
+        raise FailedTrialsError(f"Too many trials of {plan.id} failed, the first with: {cause}")
     gain, outline = findings.gain, folder.outline(plan, trials)
     verdict = gain and verdict_on(gain)
     winner = findings.entries.get(WINNER_OF["text"])
@@ -74,7 +75,7 @@ def _publish(
             lexicon = policy.lexicon if needs_lexicon(policy.method) else None
             facts = {
                 "lexicon": lexicon and lexicon.digest,
-                "provenance": _provenance(plan, inputs, summary, summary.arms[arm], arms[arm]),
+                "provenance": _provenance(plan, inputs, summary, arm, arms[arm]),
             }
             stored = Policy(policy.record.model_copy(update=facts), lexicon)
             publications[arm] = Registry(plan.options.registry).publish(
@@ -83,9 +84,9 @@ def _publish(
     return publications
 
 
-def _provenance(plan: Plan, inputs: Inputs, summary: Summary, arm: Arm, details: ArmDetails) -> Provenance:
-    control = summary.arms.get(CONTROL, Arm())
-    gain = arm.gain or summary.gain
+def _provenance(plan: Plan, inputs: Inputs, summary: Summary, name: str, details: ArmDetails) -> Provenance:
+    arm, control, splits = summary.arms[name], summary.arms.get(CONTROL, Arm()), inputs.splits
+    gain = summary.gain if name == summary.gain_of else arm.gain
     return Provenance(
         run=plan.id,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -93,8 +94,9 @@ def _provenance(plan: Plan, inputs: Inputs, summary: Summary, arm: Arm, details:
         fingerprint=plan.fingerprint,
         task=plan.task,
         labels=plan.labels,
-        split=plan.options.model_dump(include=_SPLIT_OPTIONS, exclude_none=True)
-        | {"train_fingerprint": inputs.splits.train.fingerprint},
+        split=plan.options.model_dump(include={"seed", *READING, *DRAWING}, exclude_none=True),
+        train_fingerprint=splits.train.fingerprint,
+        chosen_on=(splits.validation or splits.train).sketch,
         model=plan.model,
         recipe=details.recipe.model_dump(mode="json"),
         threads=details.threads,
@@ -103,7 +105,7 @@ def _provenance(plan: Plan, inputs: Inputs, summary: Summary, arm: Arm, details:
         seed_scores=details.seed_scores,
         control=Scores(validation=control.validation, test=control.test),
         gain=gain,
-        verdict=gain and verdict_on(gain),
+        verdict=verdict_on(gain) if gain else None,
         libraries={name: importlib.metadata.version(name) for name in _LIBRARIES},
     )
 
@@ -128,9 +130,14 @@ def _notes(
     yield from outcome.notes
     if failures := [trial.failure for trial in trials if trial.failure]:
         yield f"{len(failures)} of {len(trials)} trials failed, the first with: {failures[0]}"
+    if (full := full_scope(plan)) != plan:
+        yield (
+            f"The time budget allowed {plan.trials} of {full.trials} policy trials, and "
+            f"{len(plan.seeds)} of {len(full.seeds)} seeds. `autoaug resume --trials` goes further."
+        )
     if plan.chose_arms:
         yield (
-            "This policy was chosen on these very rows, which flatters it, so it can't earn `helps` here. "
+            "This policy was chosen on some of these rows, which flatters it, so it can't earn `helps` here. "
             "Its search's verdict allows for that; --test gives a fresh one."
         )
     for name, arm in arms.items():

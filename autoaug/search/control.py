@@ -33,6 +33,11 @@ def steps_for(rows: int) -> int:
     return max(30, round(6 * math.sqrt(rows)), math.ceil(rows / _BATCH_SIZE))
 
 
+def layers_to_freeze(layers: int) -> int:
+    """On a few hundred rows the upper half learns as well as the whole, in two thirds of the time."""
+    return layers // 2 if layers > 2 else 0
+
+
 def candidate_recipes(
     options: SearchOptions, splits: Splits, metric: Metric, layers: int
 ) -> tuple[Recipe, ...]:
@@ -40,8 +45,7 @@ def candidate_recipes(
     sampling = "shuffled" if metric in ("accuracy", "pearson", "spearman") else "balanced"
     common = {
         "steps": steps_for(len(splits.train)),
-        # On a few hundred rows the upper half learns as well as the whole, in two thirds of the time.
-        "frozen_layers": layers // 2 if layers > 2 else 0,
+        "frozen_layers": layers_to_freeze(layers),
         "batch_size": _BATCH_SIZE,
         "head_rate": 2e-3,
         "head": "logistic",
@@ -57,7 +61,9 @@ def candidate_recipes(
     )
 
 
-def check_recipe(recipe: Recipe, splits: Splits) -> None:
+def check_recipe(recipe: Recipe, splits: Splits, layers: int) -> None:
+    if recipe.loss == "all-pairs" and recipe.steps != 0 and recipe.frozen_layers >= layers > 0:
+        raise ConfigError(f"The recipe freezes all {layers} layers, which leaves all-pairs nothing to train.")
     if splits.task == "regression" and (recipe.loss != "task" or recipe.sampling != "shuffled"):
         raise ConfigError(
             "This recipe needs classes. For regression set `loss: task` and `sampling: shuffled`."

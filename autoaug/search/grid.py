@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from autoaug.config.files import refuse
 from autoaug.config.job import Cell, CellOptions, Job
 from autoaug.config.space import load_space
 from autoaug.data.loading import load_dataset
+from autoaug.data.options import DRAWING
 from autoaug.data.rows import Splits
 from autoaug.data.splitting import split_dataset
 from autoaug.edits.lexicon import Lexicon
@@ -25,7 +27,6 @@ from autoaug.search.session import Ready
 from autoaug.training.checkpoints import Checkpoint
 
 Result = TypeVar("Result")
-_READING = {"text", "text_pair", "label", "validation", "test", "task", "encoding"}
 # None of these changes a result, so a job can move to another machine and keep its finished cells.
 _SURROUNDINGS = {"address", "cpus_per_trial", "gpus_per_trial", "log_to", "registry", "recipe", "space"}
 
@@ -37,6 +38,11 @@ class PlannedCell:
     splits: Splits
     checkpoint: Checkpoint
     lexicon: Lexicon | None
+
+    @property
+    def place(self) -> tuple[str, str, str, str, int]:
+        asked = self.cell.options
+        return self.plan.model, asked.title or self.plan.dataset, self.cell.size, self.cell.arm, asked.seed
 
     def folder(self, output: Path) -> RunFolder:
         return RunFolder(output / "cells" / self.plan.id)
@@ -58,9 +64,16 @@ def plan_cells(job: Job) -> list[PlannedCell]:
     """Checks everything that can be checked without training, and reports all the mistakes together."""
     checker = _Checker(list(job.mistakes))
     planned = [checker.plan(cell) for cell in job.cells]
+    cells = [cell for cell in planned if cell]
+    for (_, title, size, arm, _), count in Counter(cell.place for cell in cells).items():
+        if count > 1:
+            checker.mistakes.append(
+                f"{title}, {size}, {arm}: {count} cells would share one seed's place in the table. "
+                "Give each data set its own `title`, and list each size, model and seed once."
+            )
     if checker.mistakes:
         raise refuse(job.path, checker.mistakes)
-    return [cell for cell in planned if cell]
+    return cells
 
 
 class _Checker:
@@ -76,7 +89,7 @@ class _Checker:
         synonyms = self._once(("synonyms", asked.synonyms), lambda: preparing.own_lexicon(options))
         taking_part = asked.space, asked.trial_type, asked.search, asked.control, asked.policy, asked.dnd_mode
         contest, lexicon = self._once(taking_part, lambda: _contest(asked)) or (None, None)
-        reading = asked.dataset, asked.data.model_dump_json(include=_READING)
+        reading = asked.dataset, asked.data.model_dump_json(exclude=set(DRAWING))
         dataset = self._once(reading, lambda: load_dataset(asked.dataset, asked.data), asked.dataset)
         drawing = asked.dataset, asked.data, asked.seed
         splits = dataset and self._once(
@@ -93,6 +106,10 @@ class _Checker:
         lexicon = synonyms or lexicon
         if plan is None:
             return None
+        # Editing one row shows that the synonyms and the generating models can be had.
+        one_row = replace(splits, train=splits.train.take([0]))
+        editing = plan.editing.model_dump_json(), *taking_part
+        self._once(editing, lambda: preparing.make_inputs(plan, one_row, checkpoint, lexicon))
         return PlannedCell(cell, _named_by_content(plan, lexicon), splits, checkpoint, lexicon)
 
     def _once(self, key: Hashable, make: Callable[[], Result], about: str = "") -> Result | None:
@@ -113,6 +130,8 @@ def _contest(asked: CellOptions) -> tuple[preparing.Contest, Lexicon | None]:
         return replace(
             preparing.policy_contest(policy, asked.dnd_mode), control=bool(asked.control)
         ), policy.lexicon
+    if asked.dnd_mode:
+        raise ConfigError("dnd_mode says how to apply a stored policy. Add `policy`, or leave it out.")
     if asked.space and not asked.search:
         space = load_space(asked.space)
         fixed = {"policy": space.at({})}

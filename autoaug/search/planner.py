@@ -51,7 +51,7 @@ class Planner:
     def _controls(self) -> Iterator[Owed]:
         for number, recipe in enumerate(self._plan.recipes if self._plan.tunes else ()):
             control = Contender(CONTROL, NoAugmentation(), recipe)
-            yield self._ready(f"control-{number + 1}", "control", control, self._plan.search_seed, number)
+            yield self._ready(f"control-{number + 1}", "control", control, self._plan.tuning_seed, number)
 
     def _policies(self, tuned: bool) -> Iterator[Owed]:
         plan = self._plan
@@ -87,12 +87,11 @@ class Planner:
         )
 
     def _arms(self, tuned: bool) -> Iterator[Owed]:
-        for number, (name, method) in enumerate(self._plan.arms.items() if self._plan.folds else ()):
-            if tuned:
-                contender = Contender(name, method, self._standings.recipe)
-                yield self._ready(f"arm-{name}", "arm", contender, self._plan.search_seed, number)
-            else:
-                yield Owed(f"arm-{name}", "arm", family(method))
+        if self._plan.folds and tuned:
+            for number, each in enumerate(self._standings.fixed()):
+                yield self._ready(f"arm-{each.name}", "arm", each, self._plan.search_seed, number)
+        elif self._plan.folds:
+            yield from [Owed("", "arm")] * (self._plan.control + len(self._plan.arms))
 
     def _confirmations(self, tuned: bool, searched: bool) -> Iterator[Owed]:
         plan, standings = self._plan, self._standings

@@ -11,6 +11,7 @@ from autoaug.config.files import validated
 from autoaug.config.options import DEFAULT_MODEL, Metric, SearchOptions
 from autoaug.config.recipe import Recipe, load_recipe
 from autoaug.config.space import Space, load_space
+from autoaug.data.catalog import BUILT_IN
 from autoaug.data.rows import Splits
 from autoaug.edits.lexicon import Lexicon
 from autoaug.edits.settings import Editing
@@ -115,7 +116,7 @@ def make_plan(
     recipes = (recipe,) if recipe else candidate_recipes(options, splits, metric, checkpoint.layers)
     overrides = options.model_dump(include={"max_length", "sampling"}, exclude_none=True)
     recipes = tuple(each.model_copy(update=overrides) for each in recipes)
-    check_recipe(recipes[0], splits)
+    check_recipe(recipes[0], splits, checkpoint.layers)
     now = datetime.now(UTC)
     plan = Plan(
         id=f"{now:%Y%m%d-%H%M%S}-{default_name(splits)[:40]}-{uuid.uuid4().hex[:4]}",
@@ -123,7 +124,7 @@ def make_plan(
         name=None,
         options=_anchored(options),
         dataset=splits.name,
-        source=_anchor(str(source)) if isinstance(source, str | Path) else None,
+        source=_anchor(source) if isinstance(source, str | Path) else None,
         fingerprint=splits.fingerprint,
         task=splits.task,
         classes=splits.classes,
@@ -169,10 +170,10 @@ def _editing(base: Editing, options: SearchOptions, splits: Splits) -> Editing:
     return validated(Editing, base.model_dump() | chosen | added, "The options")
 
 
-def _anchor(place: str) -> str:
+def _anchor(place: str | Path) -> str:
     """`resume` may be run from any folder."""
     path = Path(place).expanduser()
-    return str(path.absolute()) if path.exists() else place
+    return str(path.absolute()) if path.exists() and place not in BUILT_IN else str(place)
 
 
 def _anchored(options: SearchOptions) -> SearchOptions:

@@ -59,9 +59,9 @@ class Session:
         self._watch = watch
         self._running: dict[str, _Running] = {}
         logged = self.folder.trials()
-        # A stage in which nothing ever worked was stopped by its surroundings, and so gets another try.
-        worked = {trial.spec.stage for trial in logged if trial.outcome}
-        self._trials = {trial.spec.key: trial for trial in logged if trial.spec.stage in worked}
+        # Where no trial of a kind ever worked, their surroundings may have been at fault. They run again.
+        worked = {_kind(trial.spec) for trial in logged if trial.outcome}
+        self._trials = {trial.spec.key: trial for trial in logged if _kind(trial.spec) in worked}
         self._clock_zero = ready.started - max((trial.elapsed for trial in logged), default=0.0)
         speed = _OPERATIONS_A_GPU_SECOND if slots.gpus else _OPERATIONS_A_CPU_SECOND * slots.cpus
         self._forecast = Forecast(self.plan, operations_a_pass(self.plan, self.inputs) / speed)
@@ -182,3 +182,7 @@ class Session:
         )
         self.folder.write(progress)
         self._watch(progress)
+
+
+def _kind(spec: TrialSpec) -> tuple[str, str]:
+    return spec.stage, "" if spec.stage == "policy" else spec.contender

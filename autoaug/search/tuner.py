@@ -33,7 +33,7 @@ def execute(schedule: Schedule, slots: Slots, loggers: Sequence[str] = (), log_f
         dispatcher = Dispatcher(schedule, slots, check_interrupt)
         stack.callback(dispatcher.store.clear)
         callbacks = [stack.enter_context(open_logger(logger, log_folder)) for logger in set(loggers)]
-        stack.enter_context(adapted_tune(actor_class(slots.cpus)))
+        stack.enter_context(adapted_tune(actor_class(slots)))
         resources = {"CPU": slots.cpus, "GPU": slots.gpus, "memory": slots.memory}
         tune.Tuner(
             tune.with_resources(Worker, tune.PlacementGroupFactory([resources])),

@@ -10,6 +10,8 @@ from typing import Any
 import ray
 from ray import tune
 
+from autoaug.search.work import Slots
+
 _LONGEST_CAUSE = 300
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
 
@@ -71,12 +73,14 @@ class Worker(tune.Trainable):
         return self._shared
 
 
-def actor_class(cpus: int) -> Any:
-    variables = dict.fromkeys(_THREAD_VARIABLES, str(cpus)) | {
+def actor_class(slots: Slots) -> Any:
+    variables = dict.fromkeys(_THREAD_VARIABLES, str(slots.cpus)) | {
         "TOKENIZERS_PARALLELISM": "false",
         "RAY_CHDIR_TO_TRIAL_DIR": "0",
         "RAY_ENABLE_RECORD_ACTOR_TASK_LOGGING": "1",  # The dashboard then shows each trial's own lines.
     }
+    if not slots.gpus:
+        variables["CUDA_VISIBLE_DEVICES"] = ""  # Ray hides GPUs only from a worker that is given some.
     # Without task events, Tune's own calls don't bury the trials in the dashboard.
     options: dict[str, Any] = {"runtime_env": {"env_vars": variables}, "enable_task_events": False}
     return ray.remote(**options)(Worker)

@@ -39,7 +39,7 @@ class Regression:
         return (logits[:, 0] - (targets - self.centre) / self.scale) ** 2
 
     def predictions(self, logits: torch.Tensor) -> list[float]:
-        return (logits[:, 0].double() * self.scale + self.centre).tolist()
+        return (logits[:, 0].cpu().double() * self.scale + self.centre).tolist()
 
 
 TrainingTask = Classification | Regression

@@ -72,6 +72,20 @@ arms: {{a: eda, b: cutof, c: {{space: none, recipe: nope}}}}
         assert cause in message
 
 
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("datasets: [DATA]\nn: 30\nshots: 5", "shots"),
+        ("datasets: [DATA, {dataset: DATA, max_length: 16}]", "its own `title`"),
+        ("datasets: [DATA]\narms: {a: bert-aug}\nmasked_lm: ./no/such/folder", "no/such/folder"),
+        ("datasets: [DATA]\ndnd_mode: frozen", "Add `policy`"),
+    ],
+)
+def test_a_job_that_would_mislead_or_stop_part_way(refused, tickets_csv, small_model, tmp_path, lines, cause):
+    (tmp_path / "job.yaml").write_text(f"model: {small_model}\n" + lines.replace("DATA", str(tickets_csv)))
+    assert cause in refused("run", tmp_path / "job.yaml")
+
+
 def test_other_commands(refused, tickets_csv, tmp_path):
     (tmp_path / "thesis.docx").touch()
     assert "no runs" in refused("resume", "latest")

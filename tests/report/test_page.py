@@ -115,7 +115,7 @@ def test_a_thousand_trials_150_classes_and_long_texts_stay_small():
     page = page_of(finish(start_run(trials=1000, classes=tuple(range(150))), examples=(example,) * 12))
     assert len(page.encode()) < 300_000
     assert sections(page)["classes"].count("<tr><th><bdi>") == 150
-    assert re.findall("<(?:del|ins)>(word.*?)<", page) == ["word3 "] * 12
+    assert re.findall(r"<(?:del|ins)> ?(word\d+) ?<", page) == ["word3"] * 12
 
 
 def test_the_report_replaces_only_a_web_page(tmp_path):

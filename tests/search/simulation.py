@@ -59,8 +59,8 @@ def guessing(skill):
     return result
 
 
-def drive(folder, inputs, trial, slots=2, order=0, stop_after=None, tick=None):
-    """Run until done, or until `stop_after` trials have ended. `order` decides which running trial ends next."""
+def drive(folder, inputs, trial, slots=2, order=0, stop_after=None):
+    """Run until done, or until `stop_after` trials have ended. `order` seeds the order in which they end."""
     folder.reopen()
     ready = Ready(folder, folder.read(Plan), inputs, time.monotonic())
     runs = Runs(iter([nullcontext(ready)]), Slots(slots, 1), None, Display(quiet=True), ship_model=False)
@@ -72,8 +72,6 @@ def drive(folder, inputs, trial, slots=2, order=0, stop_after=None, tick=None):
             break
         work = running.pop(random.integers(len(running)))
         ended += 1
-        if tick:
-            tick(work.spec)
         try:
             result = trial(inputs, work.spec)
         except (MemoryError, FloatingPointError) as error:

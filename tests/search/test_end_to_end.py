@@ -7,6 +7,8 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pandas as pd
 import psutil
@@ -14,6 +16,8 @@ import pytest
 
 import autoaug
 from autoaug.runs.folder import all_runs, find_run
+from autoaug.runs.summary import Progress
+from tests.clusters import kill_node, ray_nodes
 
 QUICK = "steps: 8\nlearning_rate: 5e-4\nhead: logistic\n"
 
@@ -131,3 +135,31 @@ arms:
     job.write_text(job.read_text().split("  diverging")[0])
     again = autoaug.run_job(job, quiet=True)
     assert (again.skipped, again.markdown) == (6, first.markdown)
+
+
+def test_a_search_on_three_nodes_survives_the_loss_of_one(
+    tickets_folder, small_model, quick_recipe, monkeypatch
+):
+    # The workers must get their model and synonyms from the driver, so they are given an empty cache.
+    with monkeypatch.context() as elsewhere, ExitStack() as stack:
+        elsewhere.setenv("AUTOAUG_CACHE", str(cache := quick_recipe.with_name("cache")))
+        nodes = stack.enter_context(ray_nodes(cpus=(0, 1, 1)))
+        elsewhere.undo()
+
+        def pull_the_plug():
+            wait_for(lambda: len(logged()) >= 4 and len(find_run("latest").read(Progress).running) == 2)
+            kill_node(next(iter(nodes.worker_nodes)))
+            return len(logged())
+
+        with ThreadPoolExecutor(1) as pool:
+            logged_by_then = pool.submit(pull_the_plug)
+            options = {"model": small_model, "recipe": quick_recipe, "address": nodes.address, "quiet": True}
+            summary = autoaug.run_search(tickets_folder, n=60, trials=10, **options)
+        assert logged_by_then.result() < len(logged())
+        assert (summary.trials.finished, summary.trials.failed) == (10, 0)
+        assert all(trial.outcome for trial in logged())
+        assert [path.name for path in cache.iterdir()] == ["models"]
+
+        again = autoaug.evaluate_policy(summary.published["dnd"], tickets_folder, **options)
+        assert again.arms["policy"] == summary.arms["dnd"]
+        assert again.arms["no-augmentation"] == summary.arms["no-augmentation"]

@@ -78,6 +78,18 @@ def test_trials_that_all_fail_alike_stop_the_run_and_get_another_try(new_run):
     assert (summary.trials.finished, summary.trials.failed) == (12, 0)
 
 
+def test_the_control_is_not_published_in_place_of_policies_that_failed(new_run):
+    def starved(inputs, spec):
+        if spec.stage == "confirm" and spec.method.kind != "none":
+            raise MemoryError("out of memory")
+        return TRIAL(inputs, spec)
+
+    folder, inputs = new_run(trials=2)
+    with pytest.raises(FailedTrialsError, match="out of memory"):
+        drive(folder, inputs, starved, slots=1)
+    assert drive(folder, inputs, TRIAL).gain
+
+
 def test_a_full_disk_stops_the_run_with_its_cause_and_loses_nothing(new_run, monkeypatch):
     folder, inputs = new_run(trials=4)
     drive(folder, inputs, TRIAL, stop_after=5)

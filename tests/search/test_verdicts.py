@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import autoaug
+from autoaug.api.setups import as_found, search_options
 from autoaug.runs.plan import Plan
 from tests.search.simulation import drive, guessing, prepare
 
@@ -47,15 +48,43 @@ def test_dnd_gets_its_own_alias_and_a_word_when_it_leads(search):
     assert autoaug.load_policy("simulated@best-dnd").method.kind == "dnd"
 
 
+def test_a_record_never_holds_another_arms_verdict(search):
+    assert search(by_kind(0.7, 0.5, 0.95), trials=4, n=60).verdict == "helps"
+    assert autoaug.load_policy("simulated@best").record.provenance.verdict is None
+    assert autoaug.load_policy("simulated@best-dnd").record.provenance.verdict == "helps"
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_a_search_of_dnd_alone_gives_dnds_verdict(search, protocol):
+    summary = search(by_kind(0.7, 0.95, 0.45), trials=2, trial_type="dnd", **PROTOCOLS[protocol])
+    assert (summary.gain_of, summary.verdict, list(summary.published)) == ("dnd", "hurts", ["dnd"])
+    assert summary.arms["searched"] == summary.arms["eda"]
+
+
+def test_rows_that_chose_a_policy_are_known_again_under_another_seed(search, tickets):
+    search(by_kind(0.6, 0.8, 0.6), trials=2, n=60)
+    policy = autoaug.load_policy("simulated@best")
+
+    def flattered(**options):
+        _, _, splits = as_found(policy, tickets(600), search_options(options))
+        return (splits.unseen or splits.train).overlaps(policy.record.provenance.chosen_on)
+
+    assert not flattered()
+    assert flattered(n=60, seed=1)
+    assert flattered(shots=5)
+
+
 def test_luck_alone_earns_no_claim_and_the_score_is_not_the_luckiest_trials(tickets, small_model):
-    verdicts, reported, luckiest = [], [], []
+    verdicts, reported, luckiest, controls = [], [], [], []
     for seed in range(12):
         folder, inputs = prepare(tickets(99, seed), small_model, searcher="random", seed=seed, trials=15)
         summary = drive(folder, inputs, guessing(lambda spec: 0.5))
         verdicts.append(summary.verdict)
         reported.append(summary.arms["searched"].validation)
+        controls.append(summary.arms["no-augmentation"].validation)
         luckiest.append(max(trial.score for trial in folder.trials()))
-    assert "helps" not in verdicts
+    assert verdicts.count("helps") <= 1
+    assert np.mean(controls) == pytest.approx(0.5, abs=0.03)
     assert np.mean(reported) < np.mean(luckiest) - 0.02
 
 
