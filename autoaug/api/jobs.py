@@ -58,6 +58,8 @@ def run_job(
     if owed:
         with _GridDisplay(len(distinct), len(distinct) - len(owed), quiet) as display:
             display.tell(f"{read.path.stem}: {len(owed)} of {len(distinct)} cells to run, in {folder}")
+            for each in owed:
+                each.inputs()  # Caches generated variants now. Later, making them would hold up the cluster.
             largest = max((each.checkpoint for each in owed), key=lambda checkpoint: checkpoint.parameters)
             try:
                 run_all((each.opened(folder) for each in owed), options, largest, display, folder / "logs")

@@ -93,6 +93,13 @@ def find_columns(
     return Columns(text, text_pair, label)
 
 
+def in_python_terms(error: DataError) -> DataError:
+    """An error of `find_columns`, naming a function's arguments in place of the command line's options."""
+    return DataError(
+        re.sub(r"--(text-pair|text|label)\b", lambda name: name[1].replace("-", "_") + "=", str(error))
+    )
+
+
 def _named(table: pd.DataFrame, name: str, option: str, source: str) -> str:
     if name in table.columns:
         return name

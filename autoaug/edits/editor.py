@@ -13,6 +13,7 @@ from autoaug.edits.words import Reader
 
 Copy = tuple[str, str | None, str]  # A text, its pair, and the operation that made them.
 TFIDF = frozenset({"tfidf_insert", "tfidf_substitute"})
+NEED_FITTING = TFIDF | {"masked_lm", "back_translation"}
 
 
 @dataclass(frozen=True)

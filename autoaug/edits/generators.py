@@ -130,7 +130,9 @@ def _batches(texts: Sequence[str], doing: str) -> Iterator[list[str]]:
 
 def _load(name: str, kind: Any, what: str) -> tuple[Any, Any]:
     def read(**where: bool) -> tuple[Any, Any, Any]:
-        model, report = kind.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **where)
+        model, report = kind.from_pretrained(
+            name, dtype=torch.float32, output_loading_info=True, use_kernels=False, **where
+        )
         return transformers.AutoTokenizer.from_pretrained(name, **where), model, report
 
     try:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import ray.data
 
 from autoaug.data.columns import Columns
-from autoaug.edits.editor import TFIDF
+from autoaug.edits.editor import NEED_FITTING
 from autoaug.errors import PolicyError, offer
 from autoaug.integrations import tables
 from autoaug.integrations.class_order import ClassOrder, check_width, class_order
@@ -20,7 +20,6 @@ from autoaug.registry.references import Location, PolicyReference
 
 __all__ = ["augment_dataset"]
 
-_NEED_FITTING = TFIDF | {"masked_lm", "back_translation"}
 _BATCH_ROWS = 4096
 
 
@@ -69,7 +68,7 @@ def augment_dataset(
     # Trying the policy here shows a mistake before any worker starts, and loads its synonym table.
     order.augment(policy, texts[:0], labels[:0], text_only=text_only)
     named = order.class_rows(policy, labels)
-    if text_operations(policy.method) & _NEED_FITTING:
+    if text_operations(policy.method) & NEED_FITTING:
         sides = [columns.text] if pairs is None else [columns.text, str(columns.text_pair)]
         batches = _batches(dataset.select_columns(sides))
         corpus = [text for batch in batches for side in batch.columns for text in side.to_pylist()]

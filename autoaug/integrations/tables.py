@@ -1,12 +1,11 @@
 """Augmented rows as Arrow tables, which Hugging Face `datasets` and Ray Data both hold."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 import pyarrow as pa
 
-from autoaug.data.columns import Columns, find_columns
+from autoaug.data.columns import Columns, find_columns, in_python_terms
 from autoaug.errors import DataError, PolicyError
 from autoaug.policy.augmented import AugmentedRows
 
@@ -29,11 +28,7 @@ def find_roles(sample: pa.Table, text: str | None, text_pair: str | None, label:
             sample.select(plain).to_pandas(), text, text_pair, label, source="the training data"
         )
     except DataError as error:
-        raise DataError(re.sub(r"--(text|label)(-pair)?", _as_argument, str(error))) from None
-
-
-def _as_argument(option: re.Match[str]) -> str:
-    return f"{option[1]}{'_pair' if option[2] else ''}="
+        raise in_python_terms(error) from None
 
 
 def read_roles(table: pa.Table, columns: Columns) -> list[Any]:

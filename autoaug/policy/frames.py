@@ -1,11 +1,10 @@
 """`augment` for a DataFrame."""
 
-import re
 from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from autoaug.data.columns import find_columns
+from autoaug.data.columns import find_columns, in_python_terms
 from autoaug.data.rows import Label
 from autoaug.errors import DataError
 from autoaug.policy.augmented import AugmentedRows
@@ -24,11 +23,8 @@ def augment_frame(
         columns = find_columns(
             frame, text, text_pair, label, need_label=False, classes=classes, source="the DataFrame"
         )
-    except DataError as error:  # Its messages name the command line's options.
-        message = re.sub(
-            r"--(text-pair|text|label)\b", lambda name: name[1].replace("-", "_") + "=", str(error)
-        )
-        raise DataError(message) from None
+    except DataError as error:
+        raise in_python_terms(error) from None
     rows = augment(
         frame[columns.text],
         None if columns.label is None else frame[columns.label],

@@ -24,6 +24,7 @@ from autoaug.runs.plan import Plan
 from autoaug.search import opening, preparing
 from autoaug.search.loggers import check_loggers
 from autoaug.search.session import Ready
+from autoaug.search.trial import Inputs
 from autoaug.training.checkpoints import Checkpoint
 
 Result = TypeVar("Result")
@@ -44,6 +45,9 @@ class PlannedCell:
         asked = self.cell.options
         return self.plan.model, asked.title or self.plan.dataset, self.cell.size, self.cell.arm, asked.seed
 
+    def inputs(self) -> Inputs:
+        return preparing.make_inputs(self.plan, self.splits, self.checkpoint, self.lexicon)
+
     def folder(self, output: Path) -> RunFolder:
         return RunFolder(output / "cells" / self.plan.id)
 
@@ -54,10 +58,7 @@ class PlannedCell:
             if not folder.has(Plan):
                 opening.create(folder, self.plan, self.splits, self.lexicon)
             folder.reopen()
-            plan = folder.read(Plan)
-            yield Ready(
-                folder, plan, preparing.make_inputs(plan, self.splits, self.checkpoint, self.lexicon), started
-            )
+            yield Ready(folder, folder.read(Plan), self.inputs(), started)
 
 
 def plan_cells(job: Job) -> list[PlannedCell]:

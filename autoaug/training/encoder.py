@@ -142,7 +142,10 @@ def load_encoder(folder: Path) -> Encoder:
             # Weights that the checkpoint lacks must come out alike in every worker.
             torch.manual_seed(0)
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            network = transformers.AutoModel.from_pretrained(folder, **loading_options(device))
+            # Left to itself, transformers downloads kernels from the Hub and runs them.
+            network = transformers.AutoModel.from_pretrained(
+                folder, use_kernels=False, **loading_options(device)
+            )
     except Exception as error:  # transformers and safetensors raise many kinds for a bad folder.
         cause = str(error).strip().split("\n")[0]
         raise ModelError(f"{folder} can't be loaded as a text encoder: {cause} Choose another.") from error

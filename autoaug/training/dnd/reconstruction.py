@@ -48,6 +48,7 @@ def load_language_head(checkpoint: str, device: torch.device) -> LanguageHead | 
                 local_files_only=True,
                 trust_remote_code=False,
                 output_loading_info=True,
+                use_kernels=False,
             )
         except (OSError, ValueError):  # Built in memory, or an architecture that has no such head.
             return None
