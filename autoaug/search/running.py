@@ -21,7 +21,7 @@ from autoaug.training.checkpoints import Checkpoint
 Opening = AbstractContextManager[Ready]
 _PROCESS_BYTES = 900_000_000  # Python, torch and a batch's activations.
 # The weights, their pristine and bfloat16 copies, gradients, Adam's two moments and the best epoch.
-_BYTES_A_PARAMETER = 26
+_BYTES_A_PARAMETER = 32
 
 
 class Watcher(Protocol):

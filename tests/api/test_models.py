@@ -6,8 +6,14 @@ import transformers
 
 import autoaug
 from autoaug.errors import ModelError
+from tests.search.simulation import drive, prepare
 
 QUICK = {"steps": 6, "learning_rate": 5e-4, "head": "logistic", "max_length": 16}
+
+
+def flat(inputs, spec):
+    facts = {"steps": 30, "epoch_steps": 2, "truncated": 0, "max_length": 128, "seconds": 1.0}
+    return {"score": 0.0, "validation": [0.5] * len(inputs.splits.train), **facts}
 
 
 def piped(folder, inputs, **options):
@@ -71,6 +77,17 @@ def test_regression_on_pairs_keeps_its_scale(small_model, tickets, tmp_path):
     assert piped(tmp_path, {"text": "Note:", "text_pair": texts[0]})["score"] == pytest.approx(
         predicted[0], abs=0.05
     )
+
+
+def test_a_policy_trains_on_its_own_columns_and_on_another_models_layers(
+    tiny_models, small_model, tickets, tmp_path
+):
+    texts, labels = tickets(30)
+    table = pd.DataFrame({"text": texts, "label": labels, "stars": [len(label) for label in labels]})
+    recipe = {"steps": 30, "frozen_layers": 2}
+    drive(*prepare(table, small_model, label="stars", task="regression", recipe=recipe, trials=1), flat)
+    card = autoaug.train_model("simulated", table, tmp_path, model=tiny_models["bert"]).card
+    assert (card.columns["label"], card.classes, card.recipe["frozen_layers"]) == ("stars", (), 0)
 
 
 def test_a_damaged_or_newer_model_says_so(small_model, tickets, tmp_path):
