@@ -133,6 +133,7 @@ class Dnd(Frozen):
     policy_rate: PositiveFloat = 1e-3
     difficulty_weight: NonNegativeFloat = 1.0
     similarity_weight: NonNegativeFloat = 0.5
+    similarity_loss_weight: NonNegativeFloat = 1.0  # In the model's loss; the two above are in the reward.
     reconstruction_weight: NonNegativeFloat = 0.05
     reweight: bool = True
     word_magnitude: Fraction = 0.15  # Of EDA and masked-language-model replacement, which is not learned.

@@ -42,7 +42,8 @@ class AppliedDnd(TwoViews):
         difficulty = (weights * losses).mean()
         difference = self.similarity(clean.meaning, reading.meaning, same=True).mean()
         self.observe(difficulty, difference)
-        loss = difficulty + difference + self.similarity.stranger_loss(clean.meaning, batch.tokens.ids)
+        similarity = difference + self.similarity.stranger_loss(clean.meaning, batch.tokens.ids)
+        loss = difficulty + self.method.similarity_loss_weight * similarity
         if self.language is None:
             return loss
         with views.model.precision():
