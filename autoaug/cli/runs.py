@@ -72,7 +72,7 @@ def _result(summary: "Summary") -> str:
     if summary.progress:
         return summary.progress.line(summary.metric)
     if gain := summary.gain:
-        return f"{summary.verdict}: {summary.metric} {gain.mean:+.3f} ({gain.low:+.3f} to {gain.high:+.3f})"
+        return f"{summary.verdict}: {summary.metric} {gain.in_words}"
     return "no gain measured"
 
 

@@ -40,11 +40,14 @@ def say_summary(summary: "Summary", as_json: bool) -> None:
 
 
 def _say_arms(summary: "Summary") -> None:
-    unseen = {"test": ["test"], "held-back": ["held_back"]}.get(summary.measured_on or "", [])
-    columns = ["validation", *unseen]
-    rows = []
-    for name, arm in summary.arms.items():
-        if arm.validation is not None:
-            gain = arm.gain and f"{arm.gain.mean:+.3f} ({arm.gain.low:+.3f} to {arm.gain.high:+.3f})"
-            rows.append([name, *(f"{getattr(arm, each):.3f}" for each in columns), arm.steps, gain or ""])
-    say_table(["arm", *(each.replace("_", " ") for each in columns), "steps", "gain (95% interval)"], rows)
+    arms = {name: arm for name, arm in summary.arms.items() if arm.validation is not None}
+    columns = {"validation": [arm.validation for arm in arms.values()]}
+    if summary.measured_on != "cross-validated":
+        columns[str(summary.measured_on)] = [arm.metrics[summary.metric] for arm in arms.values()]
+    if summary.metric == "balanced-accuracy":  # It can hide a class that is never found.
+        columns["geometric mean"] = [arm.metrics["geometric-mean"] for arm in arms.values()]
+    rows = [
+        [name, *(f"{score:.3f}" for score in scores), arm.steps, arm.gain.in_words if arm.gain else ""]
+        for (name, arm), *scores in zip(arms.items(), *columns.values(), strict=True)
+    ]
+    say_table(["arm", *columns, "steps", "gain (95% interval)"], rows)

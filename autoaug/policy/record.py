@@ -15,6 +15,10 @@ class Gain(Frozen):
     low: float
     high: float
 
+    @property
+    def in_words(self) -> str:
+        return f"{self.mean:+.3f} ({self.low:+.3f} to {self.high:+.3f})"
+
 
 class Scores(Frozen):
     validation: float | None = None
