@@ -32,7 +32,6 @@ from autoaug.integrations import transformers as for_transformers
 from autoaug.integrations.sklearn import PolicySampler
 from autoaug.integrations.torch import AugmentedDataset, Collator, soft_loss
 from autoaug.search.cluster import open_cluster
-from autoaug.training.checkpoints import find_checkpoint
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 BATCH = 32
@@ -41,18 +40,17 @@ Work = Callable[[], object]
 Arms = tuple[Callable[[], Work], Callable[[], Work]]  # Each prepares, untimed, the work that it returns.
 
 
-def measure(model: str = MODEL, rows: int = 100, epochs: int = 3, repeats: int = 3) -> dict[str, float]:
+def measure(model: str = MODEL, rows: int = 100, epochs: int = 3, repeats: int = 2) -> dict[str, float]:
     """Each `_ratio` is the time through the adapter over the time on ready rows. The target is 1.05."""
     transformers.logging.set_verbosity_error()
     datasets.disable_progress_bars()
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
-        bench = Bench(str(find_checkpoint(model).folder), rows, epochs, folder)
+        bench = Bench(model, rows, epochs, folder)
         names = ("torch", "datasets", "trainer", "setfit", "sklearn")
         ratios = {
             f"{name}_ratio": _ratio(getattr(bench, name)(), repeats, time.process_time) for name in names
         }
-        with open_cluster(dashboard=False) as cluster:
-            print(cluster.address)
+        with open_cluster(dashboard=False):
             ratios["ray_ratio"] = _ratio(bench.ray(), repeats, time.perf_counter)
     return ratios
 

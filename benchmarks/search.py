@@ -13,7 +13,7 @@ from autoaug.data.loading import load_splits
 from autoaug.data.options import DataOptions
 from autoaug.runs.folder import find_run
 from benchmarks.processes import autoaug
-from benchmarks.trial import paper_seconds
+from benchmarks.trial import MODEL, paper_seconds
 
 SEEDS = (0, 1, 2)
 
@@ -35,7 +35,7 @@ def measure() -> dict[str, float]:
 
 
 def _search(*options: object) -> dict[str, float]:
-    watched = autoaug("search", *options, "--json")
+    watched = autoaug("search", *options, "--model", MODEL, "--json")
     summary = json.loads(watched.output)
     outcomes = [trial.outcome for trial in find_run(summary["run"]).trials() if trial.outcome]
     column = "test" if summary["labels"]["test"] else "validation"

@@ -13,7 +13,6 @@ import time
 import torch
 import transformers
 
-from autoaug.config.options import DEFAULT_MODEL
 from autoaug.config.recipe import load_recipe
 from autoaug.data.loading import load_splits
 from autoaug.data.options import DataOptions
@@ -27,6 +26,7 @@ from autoaug.training.encoder import load_encoder
 from autoaug.training.loop import train
 from autoaug.training.metrics import score, truth
 
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 EPOCHS, BATCH, RATE = 10, 32, 5e-5
 
 
@@ -94,7 +94,7 @@ def _trainer() -> float:
 
 
 def _ours(precision: str) -> float:
-    splits, encoder = _splits(), load_encoder(find_checkpoint(DEFAULT_MODEL).folder)
+    splits, encoder = _splits(), load_encoder(find_checkpoint(MODEL).folder)
     recipe = load_recipe("choi-2024").model_copy(update={"patience": EPOCHS, "precision": precision})
     true = truth(splits.validation, splits.classes)
     started = time.perf_counter()
@@ -116,7 +116,7 @@ def _splits() -> Splits:
 
 
 def _stock_model() -> tuple:
-    folder = find_checkpoint(DEFAULT_MODEL).folder
+    folder = find_checkpoint(MODEL).folder
     with quiet_loading():
         model = transformers.AutoModelForSequenceClassification.from_pretrained(folder, num_labels=6)
         return transformers.AutoTokenizer.from_pretrained(folder), model

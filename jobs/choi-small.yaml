@@ -4,6 +4,7 @@ protections: false
 editor: textaugment
 datasets: [trec]
 sizes: [100]
+models: [sentence-transformers/all-MiniLM-L6-v2]
 seeds: [0, 1]
 arms:
   none: none

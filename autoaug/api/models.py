@@ -20,7 +20,7 @@ from autoaug.search import preparing
 from autoaug.search.control import layers_to_freeze, steps_for
 from autoaug.search.trial import run_trial
 from autoaug.training.card import CARD, Card
-from autoaug.training.checkpoints import Checkpoint
+from autoaug.training.checkpoints import find_checkpoint
 from autoaug.training.metrics import score, truth
 
 
@@ -43,12 +43,12 @@ def train_model(
     folder = Path(output).expanduser().absolute()
     _check_room(folder)
     policy = load(reference, options.get("registry"))
-    asked, read, splits = as_found(policy, dataset, search_options(options))
-    checkpoint = preparing.checkpoint_for(asked)
+    given = search_options(options)
+    asked, read, splits = as_found(policy, dataset, given)
     if (found := policy.record.provenance) and asked.recipe is None:
-        asked = asked.model_copy(update={"recipe": _carried_over(found, splits, checkpoint)})
+        asked = asked.model_copy(update={"recipe": _carried_over(found, splits, asked.model or found.model)})
     contest = preparing.policy_contest(policy, dnd_mode)
-    plan = preparing.make_plan(dataset, splits, asked, contest, checkpoint)
+    plan, checkpoint = preparing.plan_with_encoder(dataset, splits, asked, contest)
     inputs = preparing.make_inputs(plan, splits, checkpoint, policy.lexicon)
 
     import torch
@@ -60,7 +60,8 @@ def train_model(
         stage="confirm",
         contender="policy",
         method=contest.arms["policy"],
-        recipe=plan.recipes[0],
+        # Unlabelled texts add a self-training recipe in front, which a search may have turned down.
+        recipe=plan.recipes[-1 if found and given.recipe is None else 0],
         seed=plan.seeds[0],
         # Only scored rows have a recorded score to match, which takes the recorded number of threads.
         threads=(splits.unseen and asked.cpus_per_trial) or torch.get_num_threads(),
@@ -87,18 +88,26 @@ def train_model(
         scores=scores,
     )
     save_model(model, card, folder)
-    return Saved(folder, card, (*splits.notes, *outcome.notes))
+    notes = [*plan.notes, *outcome.notes]
+    if not spec.recipe.self_training:
+        if splits.unlabeled:
+            notes.append("This policy's recipe does not self-train, so --unlabeled was not used.")
+        elif found and given.recipe is None and found.recipe.get("self_training"):
+            notes.append("This policy's recorded scores came with self-training, which needs --unlabeled.")
+    return Saved(folder, card, tuple(notes))
 
 
-def _carried_over(found: Provenance, splits: Splits, checkpoint: Checkpoint) -> Recipe:
+def _carried_over(found: Provenance, splits: Splits, model: str) -> Recipe:
     """The policy's recipe, with its steps and frozen layers fitted to these rows and this model."""
     recipe = dict(found.recipe)
     if recipe.get("steps"):
         recipe["steps"] = round(
             recipe["steps"] * steps_for(len(splits.train)) / steps_for(found.labels["train"])
         )
-    if recipe.get("frozen_layers") and checkpoint.name != found.model:
+    if recipe.get("frozen_layers") and (checkpoint := find_checkpoint(model)).name != found.model:
         recipe["frozen_layers"] = layers_to_freeze(checkpoint.layers)
+    if not splits.unlabeled:
+        recipe["self_training"] = None
     if splits.task == "regression":
         recipe |= {"loss": "task", "sampling": "shuffled"}
     return validated(Recipe, recipe, "The policy's recipe")

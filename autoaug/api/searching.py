@@ -53,12 +53,11 @@ def run_search(
     if asked.registry or os.environ.get("AUTOAUG_REGISTRY"):
         asked = asked.model_copy(update={"registry": registry.location})
     splits = load_splits(dataset, asked.data, asked.seed)
-    checkpoint = preparing.checkpoint_for(asked)
-    plan = preparing.make_plan(dataset, splits, asked, contest, checkpoint)
     name = asked.name or preparing.default_name(splits)
-    plan = plan.model_copy(update={"name": name})
     registry.check_writable(name)
     lexicon = preparing.own_lexicon(asked)
+    plan, checkpoint = preparing.plan_with_encoder(dataset, splits, asked, contest)
+    plan = plan.model_copy(update={"name": name})
     inputs = preparing.make_inputs(plan, splits, checkpoint, lexicon)
     return _begin(plan, inputs, lexicon, started, Display(quiet, on_finish), keep_dashboard)
 
@@ -76,8 +75,7 @@ def evaluate_policy(
     policy = load(reference, options.get("registry"))
     asked, _, splits = as_found(policy, dataset, search_options(options))
     contest = preparing.policy_contest(policy, dnd_mode)
-    checkpoint = preparing.checkpoint_for(asked)
-    plan = preparing.make_plan(dataset, splits, asked, contest, checkpoint)
+    plan, checkpoint = preparing.plan_with_encoder(dataset, splits, asked, contest)
     found = policy.record.provenance
     if found and (splits.unseen or splits.train).overlaps(found.chosen_on):
         plan = plan.model_copy(update={"chose_arms": True})

@@ -60,6 +60,8 @@ def as_found(policy: Policy, source: Any, asked: SearchOptions) -> tuple[SearchO
 
 def _training_of(found: Provenance, asked: SearchOptions) -> dict[str, Any]:
     recipe = validated(Recipe, found.recipe, "The policy's recipe") if asked.model == found.model else None
+    if recipe and recipe.self_training and asked.unlabeled is None:
+        recipe = recipe.model_copy(update={"self_training": None})
     threads = found.threads if found.threads <= (os.cpu_count() or 1) else None
     return {"metric": found.metric, "recipe": recipe, "cpus_per_trial": threads}
 

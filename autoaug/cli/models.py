@@ -25,6 +25,7 @@ def train(
     label: shared.LabelColumn = None,
     validation: shared.Validation = None,
     test: shared.Test = None,
+    unlabeled: shared.Unlabeled = None,
     shots: shared.Shots = None,
     imbalance: shared.Imbalance = None,
     task: shared.TaskOption = None,

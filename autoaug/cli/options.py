@@ -20,6 +20,7 @@ TaskOption = Annotated[
 ]
 Validation = Annotated[str | None, Option(metavar="FILE", help="Rows that choose among trials.")]
 Test = Annotated[str | None, Option(metavar="FILE", help="Rows that choose nothing and measure the gain.")]
+Unlabeled = Annotated[str | None, Option(metavar="FILE", help="Texts without labels, for self-training.")]
 Dataset = Annotated[
     str,
     Option("--dataset", metavar="DATASET", help="A built-in name, a file, a folder of splits, or a Hub id."),
@@ -32,7 +33,7 @@ Imbalance = Annotated[
 Folds = Annotated[int | None, Option(metavar="K", help="Cross-validate in K folds, and use no other labels.")]
 Seed = Annotated[int | None, Option(metavar="S", help="Decides the subset, the trials and the training.")]
 Model = Annotated[
-    str | None, Option(metavar="M", help="A Hugging Face encoder or its folder. Default: all-MiniLM-L6-v2.")
+    str | None, Option(metavar="M", help="A Hugging Face encoder or its folder. Default: chosen by a probe.")
 ]
 OwnModel = Annotated[
     str | None, Option("--model", metavar="M", help="Default: the one that the policy was found with.")

@@ -18,7 +18,7 @@ def say_summary(summary: "Summary", as_json: bool) -> None:
     seeds = (
         f"mean of {summary.seeds} fresh seeds" if summary.seeds else "each fold's winner chosen on the others"
     )
-    say(f"\n{summary.dataset}, {summary.metric} ({seeds})")
+    say(f"\n{summary.dataset} with {summary.model}, {summary.metric} ({seeds})")
     _say_arms(summary)
     say(f"\n{summary.sentence}")
     say(f"Verdict: {summary.verdict or 'none'}")

@@ -16,7 +16,7 @@ from autoaug.schema import Frozen, problems
 
 MOST_CELLS = 5000
 Settings = dict[str, Any]
-_FILES = ("dataset", "validation", "test", "model", "space", "recipe", "synonyms", "policy")
+_FILES = ("dataset", "validation", "test", "unlabeled", "model", "space", "recipe", "synonyms", "policy")
 
 
 class CellOptions(SearchOptions):

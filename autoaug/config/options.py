@@ -9,7 +9,6 @@ from autoaug.config.recipe import Length, Recipe, Sampling
 from autoaug.data.options import DataOptions
 from autoaug.edits.settings import Translator
 
-DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MOST_TRIALS = 10_000
 
 Metric = Literal[

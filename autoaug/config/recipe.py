@@ -12,8 +12,17 @@ Sampling = Literal["shuffled", "balanced", "long-tail"]
 Length = Annotated[int, Field(ge=8, le=8192)]
 
 
+class SelfTraining(Frozen):
+    """A first model labels the unlabelled texts, and a second one trains on those too."""
+
+    share: Annotated[float, Field(gt=0, le=1)] = 0.6  # The surest of each class's texts are kept.
+    temperature: PositiveFloat = 0.7  # Below 1 sharpens the soft labels.
+    steps_factor: PositiveFloat = 1.5  # The second model's steps, as a multiple of the first's.
+
+
 class Recipe(Frozen):
     steps: NonNegativeInt | None = None  # With 0, only a logistic head is fitted on the frozen encoder.
+    fold_steps: PositiveInt | None = None  # In place of `steps` when a fold is held out.
     epochs: PositiveInt | None = None
     epoch_steps: PositiveInt | None = None  # Default: one pass over the rows.
     equal_steps: bool = True  # False lets copies lengthen an epoch, and so add steps.
@@ -35,11 +44,14 @@ class Recipe(Frozen):
     fresh_edits: bool = True  # False makes the copies once, for all epochs.
     max_length: Length = 128
     precision: Literal["auto", "float32"] = "auto"  # auto: bfloat16 where the hardware gains from it.
+    self_training: SelfTraining | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if (self.steps is None) == (self.epochs is None):
             raise ValueError("give either steps or epochs.")
+        if self.fold_steps and not self.steps:
+            raise ValueError("fold_steps needs steps above 0.")
         if self.head != "logistic" and (self.steps == 0 or self.loss == "all-pairs"):
             raise ValueError("this recipe never trains its head. Add `head: logistic`.")
         if self.head == "logistic" and self.patience:
@@ -53,6 +65,19 @@ class Recipe(Frozen):
 
     def steps_in_all(self, originals: int, with_copies: int) -> int:
         return self.epochs * self.steps_in_epoch(originals, with_copies) if self.epochs else self.steps or 0
+
+    @property
+    def in_words(self) -> str:
+        length = f"{self.epochs} epochs" if self.epochs else f"{self.steps} steps"
+        loss = {"task": "the task's loss", "all-pairs": "the all-pairs loss", "both": "both losses"}[
+            self.loss
+        ]
+        words = "a frozen encoder" if self.steps == 0 else f"{length} at {self.learning_rate:g} with {loss}"
+        return words + (", then self-training" if self.self_training else "")
+
+    @property
+    def on_a_fold(self) -> Self:
+        return self.model_copy(update={"steps": self.fold_steps or self.steps})
 
     @property
     def copies_add_steps(self) -> bool:

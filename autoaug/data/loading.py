@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pandas as pd
 
@@ -59,6 +59,7 @@ def load_dataset(source: object, options: DataOptions) -> Dataset:
             raise DataError(f"--{split}: {given[split]} has no labelled rows. Label them, or leave it out.")
         else:
             notes.append(f"The {split} split has no labelled rows, so it is not used.")
+    unlabeled = None if options.unlabeled is None else _unlabeled(options, columns, notes)
     return Dataset(
         opened.name,
         labelling.task,
@@ -68,7 +69,40 @@ def load_dataset(source: object, options: DataOptions) -> Dataset:
         others.get("test"),
         tuple(dict.fromkeys(notes)),
         {role: str(name) for role, name in asdict(columns).items() if name is not None},
+        unlabeled,
     )
+
+
+def _unlabeled(options: DataOptions, trained: Columns, notes: list[str]) -> Rows:
+    """Any labels that the file has are not read."""
+    given = options.unlabeled
+    where = given if isinstance(given, str) else "the list"
+    table = read_table(given, options.encoding) if isinstance(given, str) else pd.DataFrame({"text": given})
+    notes += table.attrs.get("notes", [])
+    if not table.empty:
+        columns = replace(_same_columns(table, "unlabelled", trained, ()), label=None)
+        _check_pairs(columns, "unlabelled", trained)
+        table = _with_text(table, columns, "unlabelled", notes)
+    if table.empty:
+        raise DataError(f"--unlabeled: {where} has no texts. Give some, or leave it out.")
+    pairs = None if columns.text_pair is None else table[columns.text_pair].tolist()
+    return Rows(table[columns.text].tolist(), [""] * len(table), pairs)
+
+
+def _same_columns(table: pd.DataFrame, split: str, trained: Columns, classes: tuple[Label, ...]) -> Columns:
+    present = {names.folded(name) for name in table.columns}
+    same = [
+        name if name is not None and names.folded(name) in present else None
+        for name in asdict(trained).values()
+    ]
+    return find_columns(table, *same, need_label=False, classes=classes, source=f"the {split} split")
+
+
+def _check_pairs(columns: Columns, split: str, trained: Columns) -> None:
+    if (columns.text_pair is None) != (trained.text_pair is None):
+        raise DataError(
+            f"Only one of the training and {split} splits has pairs of texts. Give both the same columns."
+        )
 
 
 def _with_text(table: pd.DataFrame, columns: Columns, split: str, notes: list[str]) -> pd.DataFrame:
@@ -86,7 +120,7 @@ def _with_text(table: pd.DataFrame, columns: Columns, split: str, notes: list[st
     has_text = (kept[sides] != "").all(axis="columns")
     if missing := len(kept) - int(has_text.sum()):
         notes.append(f"Dropped {counted(missing, f'{split} row')} with no text.")
-    if len(kept) > 1 and kept[columns.text].iloc[-1].casefold() in _TOTALS:
+    if columns.label is not None and len(kept) > 1 and kept[columns.text].iloc[-1].casefold() in _TOTALS:
         *others, last = texts_of(kept[columns.label])
         if last[-1:].isdigit() and last not in others:
             notes.append(f"Dropped the last {split} row, which holds a total.")
@@ -154,19 +188,11 @@ def _other_split(
     """Validation or test rows, in the classes of the training rows."""
     if table.empty:
         return None
-    present = {names.folded(name) for name in table.columns}
-    same = [
-        name if name is not None and names.folded(name) in present else None
-        for name in asdict(trained).values()
-    ]
     classes = labelling.classes
-    columns = find_columns(table, *same, need_label=False, classes=classes, source=f"the {split} split")
+    columns = _same_columns(table, split, trained, classes)
     if columns.label is None:
         return None
-    if (columns.text_pair is None) != (trained.text_pair is None):
-        raise DataError(
-            f"Only one of the training and {split} splits has pairs of texts. Give both the same columns."
-        )
+    _check_pairs(columns, split, trained)
     table = _with_text(table, columns, split, notes)
     labels = match_labels(table, columns.label, classes)
     # -1 is the usual mark of a hidden label, unless it fits among the training labels.

@@ -30,6 +30,7 @@ class DataOptions(Frozen):
     label: str | None = None
     validation: File | None = None
     test: File | None = None
+    unlabeled: File | tuple[str, ...] | None = None  # A file, or the texts themselves.
     task: Task | None = None
     encoding: str | None = None
 

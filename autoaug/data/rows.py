@@ -61,6 +61,7 @@ class Dataset:
     test: Rows | None = None
     notes: tuple[str, ...] = ()  # Sentences for the user: dropped rows, merged labels, an unusual encoding.
     columns: dict[str, str] = field(default_factory=dict)  # Where text, text_pair and label came from.
+    unlabeled: Rows | None = None  # Every label is "".
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ class Splits:
     held_back: Rows | None = None  # Validation rows that choose nothing, kept when there is no test set.
     test: Rows | None = None
     notes: tuple[str, ...] = ()
+    unlabeled: Rows | None = None  # For self-training. None of these texts is in another split.
 
     @property
     def unseen(self) -> Rows | None:
@@ -90,7 +92,7 @@ class Splits:
 
     @property
     def fingerprint(self) -> str:
-        parts = (self.train, self.validation, self.held_back, self.test)
+        parts = (self.train, self.validation, self.held_back, self.test, *filter(None, [self.unlabeled]))
         return _digest([[rows and rows.fingerprint for rows in parts], self.folds])
 
 

@@ -12,6 +12,7 @@ from autoaug.errors import DataError
 
 FEWEST_VALIDATION_ROWS = 100
 DEFAULT_FOLDS = 3
+MOST_UNLABELED_ROWS = 1000
 
 
 def split_dataset(dataset: Dataset, options: DataOptions, seed: int) -> Splits:
@@ -44,6 +45,7 @@ def split_dataset(dataset: Dataset, options: DataOptions, seed: int) -> Splits:
         )
         validation, held_back = (validation.take(hand) for hand in hands)
     folds = [] if validation else _folds(train, dataset, options.folds or DEFAULT_FOLDS, seed)
+    unlabeled = _unlabeled(dataset, [train, validation, held_back, dataset.test], seed, notes)
     return Splits(
         dataset.name,
         dataset.task,
@@ -54,7 +56,27 @@ def split_dataset(dataset: Dataset, options: DataOptions, seed: int) -> Splits:
         held_back,
         dataset.test,
         tuple(notes),
+        unlabeled,
     )
+
+
+def _unlabeled(dataset: Dataset, labelled: list[Rows | None], seed: int, notes: list[str]) -> Rows | None:
+    if dataset.unlabeled is None:
+        return None
+    if not dataset.classes:
+        raise DataError("--unlabeled needs classes, and these labels are scores. Leave it out.")
+    taken = {key for rows in labelled if rows for key in rows.identities()}
+    fresh = {key: row for row, key in enumerate(dataset.unlabeled.identities()) if key not in taken}
+    if not fresh:
+        raise DataError(
+            "Every --unlabeled text is also a training, validation or test text. Give other texts."
+        )
+    if repeated := len(dataset.unlabeled) - len(fresh):
+        rows = counted(repeated, "unlabelled row")
+        notes.append(f"Left out {rows} whose text came before, or is trained, validated or tested on.")
+    count = min(len(fresh), MOST_UNLABELED_ROWS)
+    notes.append(f"Self-training may use {count:,} of the {counted(len(fresh), 'unlabelled text')}.")
+    return dataset.unlabeled.take(_generator(seed, "unlabeled").sample(list(fresh.values()), count))
 
 
 def _generator(seed: int, purpose: str) -> random.Random:

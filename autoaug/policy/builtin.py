@@ -2,7 +2,7 @@
 
 from autoaug.edits.lexicon import Lexicon
 from autoaug.errors import PolicyError, offer
-from autoaug.policy.methods import Edit, Method, SoftEda, TextOperation, needs_lexicon
+from autoaug.policy.methods import ClassNames, Edit, Method, SoftEda, TextOperation, needs_lexicon
 from autoaug.policy.policy import Policy
 from autoaug.policy.record import Record
 
@@ -14,9 +14,10 @@ BUILTIN_METHODS: dict[str, Method] = {
     "soft-eda": SoftEda(operations=_EDA, copy_smoothing=0.1),
     "default": SoftEda(
         operations={name: Edit(magnitude=0.15) for name in _EDA},
+        probability=0.7,
         copies=2,
-        original_smoothing=0.05,
-        copy_smoothing=0.15,
+        copy_smoothing=0.1,
+        class_names=ClassNames(),
     ),
 }
 

@@ -65,7 +65,7 @@ def _spaces(standings: Standings) -> Iterator[tuple[str, int, Importance | None]
     for space in standings.plan.spaces:
         if space.dimensions and (trials := standings.sampled(space)):
             points = [space.defaults | trial.spec.parameters for trial in trials]
-            yield space.name, len(trials), importance(points, [trial.score or 0.0 for trial in trials])
+            yield space.name, len(trials), importance(points, [trial.merit for trial in trials])
 
 
 def _value(value: object) -> str:

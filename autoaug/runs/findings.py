@@ -13,7 +13,7 @@ from autoaug.runs.intervals import paired_gain
 from autoaug.runs.standings import Standings, best_first
 from autoaug.runs.summary import CONTROL, EQUAL_STEPS, RUNNER_UP, WINNER_OF, Arm, ArmDetails, MeasuredOn
 from autoaug.runs.trials import Trial
-from autoaug.training.metrics import SCORERS, Values, score, truth
+from autoaug.training.metrics import METRICS, Values, score, smooth_score, truth
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Entry:
 
     trials: list[Trial]
     validation: float
+    merit: float  # What arms are chosen by.
     predictions: dict[int, Values]
 
     @property
@@ -58,7 +59,7 @@ class Findings:
         """The arm of the best policy that augments, among the kinds that were asked about."""
         entries = self.entries.items()
         names = [name for name, entry in entries if entry.augments and self._asked_about(entry.trials[0])]
-        return max(names, key=lambda name: self.entries[name].validation, default=None)
+        return max(names, key=lambda name: self.entries[name].merit, default=None)
 
     @property
     def gain(self) -> Gain | None:
@@ -82,13 +83,17 @@ class Findings:
         return self._plan.arms.keys() <= self.entries.keys()
 
     def _asked_about(self, trial: Trial) -> bool:
-        return not self._plan.spaces or family(trial.method) in self._found
+        return self._comparable(trial) and (not self._plan.spaces or family(trial.method) in self._found)
+
+    def _comparable(self, trial: Trial) -> bool:
+        """DND has to take steps, so it has no control at equal steps where a frozen encoder won."""
+        return (trial.spec.recipe.steps == 0) == (self._standings.recipe.steps == 0)
 
     def arm(self, name: str) -> Arm:
         entry = self.entries[name]
         metrics = {
             metric: fmean(score(metric, self._true, each) for each in entry.predictions.values())
-            for metric in SCORERS[self._plan.task]
+            for metric in METRICS[self._plan.task]
         }
         return Arm(
             validation=entry.validation,
@@ -126,7 +131,12 @@ class Findings:
         return Scores(validation=trial.score, test=test)
 
     def _gain_of(self, entry: Entry | None) -> Gain | None:
-        if entry is None or self._control is None or not entry.augments:
+        if (
+            entry is None
+            or self._control is None
+            or not entry.augments
+            or not self._comparable(entry.trials[0])
+        ):
             return None
         seeds = [seed for seed in entry.predictions if seed in self._control.predictions]
         arms = ([each.predictions[seed] for seed in seeds] for each in (entry, self._control))
@@ -171,26 +181,33 @@ class Findings:
         predictions = {t.spec.seed: np.array(t.outcome.unseen) for t in trials if t.outcome}
         if len(trials) < min(2, len(self._plan.seeds)):
             return None  # One seed of several would hide how much seeds differ.
-        return Entry(trials, self._standings.confirmed_score(name), predictions)
+        confirmed = self._standings.confirmed_score(name)
+        return Entry(trials, confirmed, confirmed, predictions)
 
     def _nested(self, trials: list[Trial]) -> Entry | None:
         """Each fold is predicted by the trial that did best on the other folds."""
         if not trials:
             return None
         metric, true = self._plan.metric, truth(self._splits.train, self._splits.classes)
-        by_trial = [np.array(trial.outcome.validation) for trial in trials if trial.outcome]
-        stitched = by_trial[0].copy()
+        outcomes = [trial.outcome for trial in trials if trial.outcome]
+        predicted = np.array([outcome.validation for outcome in outcomes])
+        # Where one trial has no hedges, all go by the plain metric.
+        hedged = all(outcome.hedges for outcome in outcomes)
+        hedges = np.array([outcome.hedges if hedged else [()] * len(true) for outcome in outcomes])
+        rows = np.arange(len(true))
+        chosen = np.zeros_like(rows)
         for fold in self._splits.folds:
-            others = np.setdiff1d(np.arange(len(true)), fold)
-            scores = [score(metric, true[others], predictions[others]) for predictions in by_trial]
-            stitched[list(fold)] = by_trial[int(np.argmax(scores))][list(fold)]
-        winner = best_first(trials)[0]
-        entry = Entry([winner], score(metric, true, stitched), {winner.spec.seed: stitched})
+            others = np.setdiff1d(rows, fold)
+            by_trial = zip(predicted[:, others], hedges[:, others], strict=True)
+            chosen[list(fold)] = np.argmax([smooth_score(metric, true[others], *each) for each in by_trial])
+        stitched, winner = predicted[chosen, rows], best_first(trials)[0]
+        merit = smooth_score(metric, true, stitched, hedges[chosen, rows])
+        entry = Entry([winner], score(metric, true, stitched), merit, {winner.spec.seed: stitched})
         if not self._plan.confirms:
             return entry
         retrained = self._retrained(entry.name)
-        return retrained and replace(retrained, validation=entry.validation)
+        return retrained and replace(retrained, validation=entry.validation, merit=entry.merit)
 
 
 def _best(entries: Iterable[Entry | None]) -> Entry | None:
-    return max(filter(None, entries), key=lambda entry: entry.validation, default=None)
+    return max(filter(None, entries), key=lambda entry: entry.merit, default=None)

@@ -29,6 +29,7 @@ class Plan(Frozen):
     classes: tuple[Label, ...]
     labels: dict[str, int]  # Rows for `train`, `validation`, `held_back` and `test`.
     folds: int  # 0 where there are validation rows.
+    unlabeled: int = 0  # Texts for self-training.
     notes: tuple[str, ...] = ()
 
     model: str

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from autoaug.config.recipe import Recipe
 from autoaug.config.space import Space
-from autoaug.policy.methods import Method, NoAugmentation
+from autoaug.policy.methods import Family, Method, NoAugmentation
 from autoaug.runs.plan import Plan
 from autoaug.runs.summary import CONTROL, EQUAL_STEPS
 from autoaug.runs.trials import Stage, Trial
@@ -38,7 +38,10 @@ class Standings:
 
     @property
     def recipe(self) -> Recipe:
-        return self.tuned.spec.recipe if self.plan.tunes else self.plan.recipes[0]
+        return self.recipe_for("text")
+
+    def recipe_for(self, kind: Family) -> Recipe:
+        return leading_recipe(self.plan, self.finished("control"), kind)
 
     def fixed(self) -> list[Contender]:
         """The control first, so that it wins ties."""
@@ -78,5 +81,11 @@ class Standings:
         return [Contender(f"{EQUAL_STEPS}-{steps}", NoAugmentation(), recipe)]
 
 
+def leading_recipe(plan: Plan, controls: Iterable[Trial], kind: Family) -> Recipe:
+    """A policy that acts on embeddings would have nothing to train under a frozen encoder."""
+    ranked = [*(trial.spec.recipe for trial in best_first(controls)), *plan.recipes]
+    return next((recipe for recipe in ranked if kind == "text" or recipe.steps != 0), ranked[0])
+
+
 def best_first(trials: Iterable[Trial]) -> list[Trial]:
-    return sorted(trials, key=lambda trial: -(trial.score or 0.0))
+    return sorted(trials, key=lambda trial: -trial.merit)

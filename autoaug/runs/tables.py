@@ -8,13 +8,14 @@ from autoaug.config.job import Cell
 from autoaug.runs.summary import CONTROL, EQUAL_STEPS, RUNNER_UP, WINNER_OF, Arm, Summary
 
 _KEYS = ["model", "dataset", "size", "arm", "metric", "measured_on"]
+_PROBED = "The encoder that a probe chose"
 
 
 def tabulate(results: Iterable[tuple[Cell, Summary]]) -> pd.DataFrame:
     """One row for each model, data set, size, arm and metric. The deviation is that of a sample."""
     rows = [
         (
-            summary.model,
+            summary.model if cell.options.model else _PROBED,
             cell.options.title or summary.dataset,
             cell.size,
             name,

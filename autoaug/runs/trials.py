@@ -28,6 +28,8 @@ class TrialSpec(Frozen):
 class Outcome(Frozen):
     score: float | None  # On the validation rows or the folds. None where there are neither.
     validation: Predictions = ()  # By row. Under cross-validation, each from the fold that left it out.
+    hedges: tuple[tuple[int, float], ...] = ()  # For each of those, its runner-up and that one's share.
+    smooth_score: float | None = None  # The score with those shares counted.
     unseen: Predictions = ()  # On the test or held-back rows. Only confirmation looks at them.
     learned: Method | None = None  # Where training changed the policy.
     steps: int
@@ -51,6 +53,12 @@ class Trial(Frozen):
     @property
     def score(self) -> float | None:
         return self.outcome.score if self.outcome else None
+
+    @property
+    def merit(self) -> float:
+        """What trials are ranked by."""
+        smooth = self.outcome.smooth_score if self.outcome else None
+        return (self.score or 0.0) if smooth is None else smooth
 
     @property
     def method(self) -> Method:

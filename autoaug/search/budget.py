@@ -3,11 +3,13 @@
 import shutil
 from collections.abc import Callable, Sequence
 
+from autoaug.data.rows import Splits
 from autoaug.errors import ConfigError
 from autoaug.runs.plan import Plan
 from autoaug.search.forecast import Forecast, operations_a_pass, operations_a_second
 from autoaug.search.planner import Owed, Planner
 from autoaug.search.trial import Inputs
+from autoaug.training.checkpoints import Checkpoint
 
 _FEWEST_TRIALS = 2
 _FEWEST_SEEDS = 2
@@ -29,15 +31,26 @@ def least(plan: Plan) -> Plan:
     return plan.model_copy(update=cuts)
 
 
+def _least_seconds(plan: Plan, splits: Splits, checkpoint: Checkpoint) -> float:
+    needed = float(_STARTING_SECONDS + _CLOSING_SECONDS)
+    # This processor says nothing of a cluster's or a GPU's speed.
+    if plan.options.address is None and not shutil.which("nvidia-smi"):
+        forecast = Forecast(plan, operations_a_pass(plan, splits, checkpoint) / operations_a_second())
+        needed += forecast.wall_time(Planner(least(plan), {}, lag=1).owed(), slots=1)
+    return needed
+
+
+def has_room(plan: Plan, splits: Splits, checkpoint: Checkpoint) -> bool:
+    """Whether the budget covers a probe and more than the smallest search with this encoder."""
+    budget = plan.options.time_budget
+    return budget is None or 2 * _least_seconds(plan, splits, checkpoint) <= budget
+
+
 def check_budget(plan: Plan, inputs: Inputs) -> None:
     budget = plan.options.time_budget
     if budget is None:
         return
-    needed = float(_STARTING_SECONDS + _CLOSING_SECONDS)
-    # This processor says nothing of a cluster's or a GPU's speed.
-    if plan.options.address is None and not shutil.which("nvidia-smi"):
-        forecast = Forecast(plan, operations_a_pass(plan, inputs) / operations_a_second())
-        needed += forecast.wall_time(Planner(least(plan), {}, lag=1).owed(), slots=1)
+    needed = _least_seconds(plan, inputs.splits, inputs.checkpoint)
     if needed > budget:
         raise ConfigError(
             f"A time budget of {budget:.0f} s can't cover the smallest useful search, which takes about "

@@ -128,6 +128,11 @@ def _notes(
 ) -> Iterator[str]:
     outcome = max((trial.outcome for trial in trials if trial.outcome), key=lambda each: each.truncated)
     yield from outcome.notes
+    if plan.tunes and (control := arms.get(CONTROL)):
+        unused = plan.unlabeled and not control.recipe.self_training
+        yield f"The control chose {control.recipe.in_words}{', and no self-training' if unused else ''}."
+        if control.recipe.steps == 0 and WINNER_OF["dnd"] in arms:
+            yield "DND can't train a frozen encoder, so it took the best other recipe and has no gain."
     if failures := [trial.failure for trial in trials if trial.failure]:
         yield f"{len(failures)} of {len(trials)} trials failed, the first with: {failures[0]}"
     if (full := full_scope(plan)) != plan:

@@ -2,17 +2,21 @@
 
 import math
 
+import numpy as np
+
 from autoaug.config.options import Metric, SearchOptions
-from autoaug.config.recipe import Recipe
-from autoaug.data.rows import Splits
+from autoaug.config.recipe import Recipe, SelfTraining
+from autoaug.data.rows import Rows, Splits
 from autoaug.errors import ConfigError
-from autoaug.training.metrics import SCORERS, skewed
+from autoaug.training.metrics import METRICS, skewed
 
 _BATCH_SIZE = 16
+_LONG_TEXT = 48  # Tokens.
+_CHARACTERS_A_TOKEN = 4.5
 
 
 def check_metrics(metrics: tuple[Metric, ...], splits: Splits) -> None:
-    fitting = SCORERS[splits.task]
+    fitting = METRICS[splits.task]
     for metric in metrics:
         if metric not in fitting:
             raise ConfigError(f"{metric} does not score {splits.task}. Choose from: {', '.join(fitting)}.")
@@ -38,27 +42,51 @@ def layers_to_freeze(layers: int) -> int:
     return layers // 2 if layers > 2 else 0
 
 
+def mean_tokens(rows: Rows, max_length: int) -> float:
+    """A guess that needs no tokenizer."""
+    lengths = np.array([len(text) for text in rows.texts]) + [len(text) for text in rows.pairs or [""]]
+    return float(np.minimum(lengths / _CHARACTERS_A_TOKEN + 2, max_length).mean())
+
+
+def fold_steps(splits: Splits) -> int | None:
+    """A fold trains on fewer rows. Long texts halve its steps, where cutting them short would lose more."""
+    if not splits.folds:
+        return None
+    steps = steps_for(round(len(splits.train) * (1 - 1 / len(splits.folds))))
+    return round(steps * float(np.clip(_LONG_TEXT / mean_tokens(splits.train, 128), 0.5, 1)))
+
+
 def candidate_recipes(
     options: SearchOptions, splits: Splits, metric: Metric, layers: int
 ) -> tuple[Recipe, ...]:
     """The likeliest first, since a time budget cuts from the end."""
     sampling = "shuffled" if metric in ("accuracy", "pearson", "spearman") else "balanced"
     common = {
-        "steps": steps_for(len(splits.train)),
-        "frozen_layers": layers_to_freeze(layers),
-        "batch_size": _BATCH_SIZE,
-        "head_rate": 2e-3,
         "head": "logistic",
         "dropout": False,
         "sampling": "long-tail" if options.imbalance and splits.classes else sampling,
+    }
+    tuning = common | {
+        "steps": steps_for(len(splits.train)),
+        "fold_steps": fold_steps(splits),
+        "frozen_layers": layers_to_freeze(layers),
+        "batch_size": _BATCH_SIZE,
+        "head_rate": 2e-3,
     }
     if splits.task == "regression":
         choices = [("task", 2e-4), ("task", 7e-5)]
     else:
         choices = [("both", 3e-4), ("all-pairs", 2e-4), ("both", 1e-4), ("task", 2e-4)]
-    return tuple(
-        Recipe.model_validate(common | {"loss": loss, "learning_rate": rate}) for loss, rate in choices
-    )
+    recipes = [tuning | {"loss": loss, "learning_rate": rate} for loss, rate in choices]
+    recipes.insert(2, common | {"steps": 0})
+    return tuple(map(Recipe.model_validate, recipes))
+
+
+def with_self_training(recipes: tuple[Recipe, ...]) -> tuple[Recipe, ...]:
+    """The likeliest few with it, before all of them without. A recipe that asks for it is left alone."""
+    if recipes[0].self_training:
+        return recipes
+    return *(each.model_copy(update={"self_training": SelfTraining()}) for each in recipes[:3]), *recipes
 
 
 def check_recipe(recipe: Recipe, splits: Splits, layers: int) -> None:
@@ -67,6 +95,11 @@ def check_recipe(recipe: Recipe, splits: Splits, layers: int) -> None:
     if splits.task == "regression" and (recipe.loss != "task" or recipe.sampling != "shuffled"):
         raise ConfigError(
             "This recipe needs classes. For regression set `loss: task` and `sampling: shuffled`."
+        )
+    if recipe.self_training and not splits.unlabeled:
+        raise ConfigError(
+            "This recipe self-trains, which needs texts without labels. Give them with --unlabeled FILE, "
+            "or give a --recipe without `self_training`."
         )
     if splits.folds and (recipe.patience or recipe.copies_add_steps):
         raise ConfigError(

@@ -5,15 +5,19 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from autoaug.config.recipe import Recipe
+from autoaug.data.rows import Splits
 from autoaug.policy.methods import Family, family
 from autoaug.runs.plan import Plan
+from autoaug.runs.standings import leading_recipe
 from autoaug.runs.trials import Stage, Trial
+from autoaug.search.control import mean_tokens
 from autoaug.search.planner import Owed
-from autoaug.search.trial import Inputs
+from autoaug.training.checkpoints import Checkpoint
 
 # In forward passes. A backward pass costs two, and a second view repeats both.
 _PASSES_A_ROW: dict[Family, int] = {"text": 3, "perturbation": 7, "dnd": 9}
-_CHARACTERS_A_TOKEN = 4.5
+_FROZEN_PASSES_A_ROW = 2  # The row, and its share of the copies.
 
 
 class Forecast:
@@ -22,40 +26,44 @@ class Forecast:
         self._plan = plan
         self._guess = guess
         self._measured: dict[Family, tuple[float, float]] = {}
-        rows = plan.labels["train"]
-        self._trained_rows = float(np.mean([r.steps_in_all(rows, rows) * r.batch_size for r in plan.recipes]))
+        self._controls: list[Trial] = []
 
     def observe(self, trial: Trial) -> None:
         if trial.outcome:
-            kind = family(trial.spec.method)
+            spec, kind = trial.spec, family(trial.spec.method)
             seconds, passes = self._measured.get(kind, (0.0, 0.0))
-            self._measured[kind] = (
-                seconds + trial.outcome.seconds,
-                passes + self._passes(trial.spec.stage, kind),
-            )
+            passes += self._passes(spec.stage, kind, spec.recipe)
+            self._measured[kind] = seconds + trial.outcome.seconds, passes
+            self._controls += [trial] * (spec.stage == "control")
 
-    def seconds(self, stage: Stage, kind: Family) -> float:
-        seconds, passes = self._measured.get(kind) or self._measured.get("text") or (self._guess, 1.0)
-        return self._passes(stage, kind) * seconds / passes
+    def seconds(self, owed: Owed) -> float:
+        """A trial after the controls is taken to use the recipe that leads so far."""
+        if owed.stage == "control":
+            recipe = self._plan.recipes[owed.number]
+        else:
+            recipe = leading_recipe(self._plan, self._controls, owed.family)
+        seconds, passes = self._measured.get(owed.family) or self._measured.get("text") or (self._guess, 1.0)
+        return self._passes(owed.stage, owed.family, recipe) * seconds / passes
 
     def wall_time(self, owed: Iterable[Owed], slots: int, running: Iterable[float] = ()) -> float:
         """Until all of these have ended. `running` gives the seconds that each started trial has left."""
-        seconds = [*(self.seconds(each.stage, each.family) for each in owed), *running]
+        seconds = [*map(self.seconds, owed), *running]
         return max(sum(seconds) / slots, max(seconds, default=0.0))
 
-    def _passes(self, stage: Stage, kind: Family) -> float:
-        labels, training = self._plan.labels, self._trained_rows * _PASSES_A_ROW[kind]
+    def _passes(self, stage: Stage, kind: Family, recipe: Recipe) -> float:
+        labels, folds = self._plan.labels, 0 if stage == "confirm" else self._plan.folds
+        rows = labels["train"]
+        steps = (recipe.on_a_fold if folds else recipe).steps_in_all(rows, rows)
+        training: float = steps * recipe.batch_size * _PASSES_A_ROW[kind] or rows * _FROZEN_PASSES_A_ROW
+        if recipe.self_training:
+            training += training * recipe.self_training.steps_factor + 2 * self._plan.unlabeled
         if stage == "confirm":
-            return training + 1.5 * (sum(labels.values()) - labels["train"])
-        folds = self._plan.folds
-        return folds * training + labels["train"] if folds else training + labels["validation"]
+            return training + 1.5 * (sum(labels.values()) - rows)
+        return folds * training + rows if folds else training + labels["validation"]
 
 
-def operations_a_pass(plan: Plan, inputs: Inputs) -> float:
-    rows = inputs.splits.train
-    lengths = np.array([len(text) for text in rows.texts]) + [len(text) for text in rows.pairs or [""]]
-    tokens = np.minimum(lengths / _CHARACTERS_A_TOKEN + 2, plan.recipes[0].max_length)
-    return 2 * inputs.checkpoint.layer_parameters * float(tokens.mean())
+def operations_a_pass(plan: Plan, splits: Splits, checkpoint: Checkpoint) -> float:
+    return 2 * checkpoint.layer_parameters * mean_tokens(splits.train, plan.recipes[0].max_length)
 
 
 def operations_a_second() -> float:

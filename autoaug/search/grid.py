@@ -25,7 +25,7 @@ from autoaug.search import opening, preparing
 from autoaug.search.loggers import check_loggers
 from autoaug.search.session import Ready
 from autoaug.search.trial import Inputs
-from autoaug.training.checkpoints import Checkpoint
+from autoaug.training.checkpoints import Checkpoint, find_checkpoint
 
 Result = TypeVar("Result")
 # None of these changes a result, so a job can move to another machine and keep its finished cells.
@@ -43,7 +43,7 @@ class PlannedCell:
     @property
     def place(self) -> tuple[str, str, str, str, int]:
         asked = self.cell.options
-        return self.plan.model, asked.title or self.plan.dataset, self.cell.size, self.cell.arm, asked.seed
+        return asked.model or "", asked.title or self.plan.dataset, self.cell.size, self.cell.arm, asked.seed
 
     def inputs(self) -> Inputs:
         return preparing.make_inputs(self.plan, self.splits, self.checkpoint, self.lexicon)
@@ -85,7 +85,7 @@ class _Checker:
     def plan(self, cell: Cell) -> PlannedCell | None:
         asked, options = cell.options, cell.options.for_search
         self._once(("loggers", asked.log_to), lambda: check_loggers(asked.log_to))
-        checkpoint = self._once(("model", asked.model), lambda: preparing.checkpoint_for(options))
+        named = self._once(("model", asked.model), lambda: asked.model and find_checkpoint(asked.model))
         recipe = self._once(("recipe", asked.recipe), lambda: preparing.given_recipe(options))
         synonyms = self._once(("synonyms", asked.synonyms), lambda: preparing.own_lexicon(options))
         taking_part = asked.space, asked.trial_type, asked.search, asked.control, asked.policy, asked.dnd_mode
@@ -96,17 +96,18 @@ class _Checker:
         splits = dataset and self._once(
             drawing, lambda: split_dataset(dataset, asked.data, asked.seed), asked.dataset
         )
-        if not (checkpoint and contest and splits and (recipe or not asked.recipe)):
+        if not ((named or not asked.model) and contest and splits and (recipe or not asked.recipe)):
             return None
         options = options.model_copy(update={"recipe": recipe})
-        plan = self._once(
+        planned = self._once(
             asked.model_dump_json(),
-            lambda: preparing.make_plan(asked.dataset, splits, options, contest, checkpoint, asked.metrics),
+            lambda: preparing.plan_with_encoder(asked.dataset, splits, options, contest, asked.metrics),
             asked.dataset,
         )
         lexicon = synonyms or lexicon
-        if plan is None:
+        if planned is None:
             return None
+        plan, checkpoint = planned
         # Editing one row shows that the synonyms and the generating models can be had.
         one_row = replace(splits, train=splits.train.take([0]))
         editing = plan.editing.model_dump_json(), *taking_part

@@ -70,7 +70,7 @@ class Planner:
         space = plan.space_of(number)
         index = sum(plan.space_of(earlier) is space for earlier in range(number))
         history = [
-            (trial.spec.parameters, trial.score or 0.0)
+            (trial.spec.parameters, trial.merit)
             for trial in self._standings.sampled(space)
             if trial.spec.number <= number - self._lag
         ]
@@ -82,7 +82,7 @@ class Planner:
             number=number,
             parameters=point,
             method=space.at(point),
-            recipe=self._standings.recipe,
+            recipe=self._standings.recipe_for(space.family),
             seed=plan.search_seed,
         )
 

@@ -1,14 +1,14 @@
 """From what the user asked to a plan. Every mistake is found here, before Ray starts."""
 
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 
 from autoaug.config.files import validated
-from autoaug.config.options import DEFAULT_MODEL, Metric, SearchOptions
+from autoaug.config.options import Metric, SearchOptions
 from autoaug.config.recipe import Recipe, load_recipe
 from autoaug.config.space import Space, load_space
 from autoaug.data.catalog import BUILT_IN
@@ -17,12 +17,20 @@ from autoaug.edits.lexicon import Lexicon
 from autoaug.edits.settings import Editing
 from autoaug.errors import ConfigError, offer
 from autoaug.policy.builtin import BUILTIN_METHODS
-from autoaug.policy.methods import Dnd, Method, NoAugmentation, needs_lexicon, text_operations
+from autoaug.policy.methods import Dnd, Method, NoAugmentation, family, needs_lexicon, text_operations
 from autoaug.policy.policy import Policy
 from autoaug.policy.record import Record
 from autoaug.registry.references import storable_name
 from autoaug.runs.plan import Plan
-from autoaug.search.control import candidate_recipes, check_metrics, check_recipe, choose_metric
+from autoaug.search.budget import has_room
+from autoaug.search.control import (
+    candidate_recipes,
+    check_metrics,
+    check_recipe,
+    choose_metric,
+    with_self_training,
+)
+from autoaug.search.probe import probe, shortlist
 from autoaug.search.samplers import is_grid
 from autoaug.search.trial import Inputs
 from autoaug.training.checkpoints import Checkpoint, find_checkpoint
@@ -40,6 +48,12 @@ class Contest:
     arms: dict[str, Method] = field(default_factory=dict)
     control: bool = True
     editing: Editing = field(default_factory=Editing)
+
+    @property
+    def is_about_text(self) -> bool:
+        """Otherwise it is about a policy that acts on embeddings, which needs training steps."""
+        kinds = [space.family for space in self.spaces[:1]] or map(family, self.arms.values())
+        return all(kind == "text" for kind in kinds)
 
 
 def search_contest(options: SearchOptions) -> Contest:
@@ -70,8 +84,23 @@ def given_recipe(options: SearchOptions) -> Recipe | None:
     return load_recipe(options.recipe) if isinstance(options.recipe, str) else options.recipe
 
 
-def checkpoint_for(options: SearchOptions) -> Checkpoint:
-    return find_checkpoint(options.model or DEFAULT_MODEL)
+def plan_with_encoder(
+    source: object, splits: Splits, options: SearchOptions, contest: Contest, shown: tuple[Metric, ...] = ()
+) -> tuple[Plan, Checkpoint]:
+    """With the model that was named, or else the best of a short list."""
+
+    def plan_for(checkpoint: Checkpoint) -> Plan:
+        return make_plan(source, splits, options, contest, checkpoint, shown)
+
+    if options.model:
+        checkpoint = find_checkpoint(options.model)
+        return plan_for(checkpoint), checkpoint
+    candidates = shortlist(splits)
+    cheapest, *costlier = candidates.checkpoints
+    plan_for(cheapest)  # A mistake should not wait for the probe.
+    affordable = [each for each in costlier if has_room(plan_for(each), splits, each)]
+    checkpoint, notes = probe(replace(candidates, checkpoints=(cheapest, *affordable)), splits)
+    return plan_for(checkpoint).model_copy(update={"notes": splits.notes + notes}), checkpoint
 
 
 def default_name(splits: Splits) -> str:
@@ -114,6 +143,10 @@ def make_plan(
     check_metrics((metric, *shown), splits)
     recipe = given_recipe(options)
     recipes = (recipe,) if recipe else candidate_recipes(options, splits, metric, checkpoint.layers)
+    if not recipe and not contest.is_about_text:
+        recipes = tuple(each for each in recipes if each.steps)
+    if splits.unlabeled:
+        recipes = with_self_training(recipes)
     overrides = options.model_dump(include={"max_length", "sampling"}, exclude_none=True)
     recipes = tuple(each.model_copy(update=overrides) for each in recipes)
     check_recipe(recipes[0], splits, checkpoint.layers)
@@ -130,6 +163,7 @@ def make_plan(
         classes=splits.classes,
         labels={use: rows for use, rows in splits.label_counts.items() if rows or use != "held_back"},
         folds=len(splits.folds),
+        unlabeled=len(splits.unlabeled or ()),
         notes=splits.notes,
         model=checkpoint.name,
         metric=metric,
@@ -177,5 +211,6 @@ def _anchor(place: str | Path) -> str:
 
 
 def _anchored(options: SearchOptions) -> SearchOptions:
-    files = {"validation": options.validation, "test": options.test}
-    return options.model_copy(update={field: place and _anchor(place) for field, place in files.items()})
+    files = {"validation": options.validation, "test": options.test, "unlabeled": options.unlabeled}
+    anchored = {field: _anchor(place) for field, place in files.items() if isinstance(place, str)}
+    return options.model_copy(update=anchored)

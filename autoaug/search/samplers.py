@@ -17,7 +17,7 @@ Scored = tuple[Point, float]
 # Both libraries would spend 10 or 20 trials at random, which is most of a default search.
 _SCORES_BEFORE_TPE = 4
 # Only the best and the newest trials are shown to TPE, so a long search never slows down.
-_HISTORY = 50
+_BEST, _NEWEST = 10, 30
 _SMALL_GRID = 64
 
 
@@ -31,8 +31,8 @@ def sample(searcher: Searcher, space: Space, index: int, history: Sequence[Score
     if searcher == "random" or len(history) < _SCORES_BEFORE_TPE:
         random = np.random.default_rng(trial_seed)
         return {name: _draw(dimension, random) for name, dimension in space.dimensions.items()}
-    older = sorted(history[:-_HISTORY], key=lambda scored: -scored[1])[:_HISTORY]
-    return _TPE[searcher](space, [*older, *history[-_HISTORY:]], trial_seed)
+    older = sorted(history[:-_NEWEST], key=lambda scored: -scored[1])[:_BEST]
+    return _TPE[searcher](space, [*older, *history[-_NEWEST:]], trial_seed)
 
 
 def is_grid(space: Space) -> bool:

@@ -64,7 +64,8 @@ class Session:
         self._trials = {trial.spec.key: trial for trial in logged if _kind(trial.spec) in worked}
         self._clock_zero = ready.started - max((trial.elapsed for trial in logged), default=0.0)
         speed = _OPERATIONS_A_GPU_SECOND if slots.gpus else _OPERATIONS_A_CPU_SECOND * slots.cpus
-        self._forecast = Forecast(self.plan, operations_a_pass(self.plan, self.inputs) / speed)
+        operations = operations_a_pass(self.plan, self.inputs.splits, self.inputs.checkpoint)
+        self._forecast = Forecast(self.plan, operations / speed)
         for trial in self._trials.values():
             self._forecast.observe(trial)
         self._replan()
@@ -147,13 +148,8 @@ class Session:
         )
 
     def _wall_time(self, owed: list[Owed]) -> float:
-        left = (
-            max(
-                0.0,
-                self._forecast.seconds(each.owed.stage, each.owed.family) + each.started - time.monotonic(),
-            )
-            for each in self._running.values()
-        )
+        ends = (each.started + self._forecast.seconds(each.owed) for each in self._running.values())
+        left = (max(0.0, end - time.monotonic()) for end in ends)
         return self._forecast.wall_time(owed, self._slots.count, left)
 
     def _hopeless(self) -> list[Trial]:

@@ -2,22 +2,26 @@
 
 import hashlib
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from autoaug.config.options import Metric
+from autoaug.config.recipe import Recipe
 from autoaug.data.rows import Rows, Splits
 from autoaug.policy.methods import Method
 from autoaug.policy.policy import Policy
 from autoaug.runs.trials import Outcome, TrialSpec
 from autoaug.storage import cache, write_atomically
 from autoaug.training.checkpoints import Checkpoint
-from autoaug.training.metrics import score, truth
+from autoaug.training.metrics import Hedge, score, smooth_score, truth
 
 if TYPE_CHECKING:
     from autoaug.training.classifier import Classifier
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -58,41 +62,48 @@ def run_trial(inputs: Inputs, spec: TrialSpec) -> tuple[Outcome, "Classifier"]:
     splits, policy = inputs.splits, inputs.policy(spec.method)
     encoder = load_encoder(inputs.model_folder)
     started = time.monotonic()
-
-    def judged(predictions: list[float], rows: Rows) -> float:
-        return score(inputs.metric, truth(rows, splits.classes), predictions)
+    scored = splits.validation or splits.train
+    true = truth(scored, splits.classes)
 
     def judge(model: "Classifier") -> float:
-        rows = splits.validation or splits.train
-        return judged(model.predict(rows), rows)
+        return score(inputs.metric, true, model.predict(scored))
 
-    def trained_on(rows: Rows, seed: int) -> Trained:
-        return train(encoder, rows, splits.classes, policy, spec.recipe, seed, judge)
+    def trained_on(rows: Rows, recipe: Recipe, seed: int) -> Trained:
+        return train(encoder, rows, splits.classes, policy, recipe, seed, judge, splits.unlabeled)
 
-    validation: list[float] = []
+    validation: dict[int, float] = {}
+    hedges: dict[int, Hedge] = {}
     unseen: list[float] = []
+
+    def validate(model: "Classifier", indices: Sequence[int]) -> None:
+        rows = scored.take(indices)
+        logits = model.logits(rows.texts, rows.pairs)
+        validation.update(zip(indices, model.task.predictions(logits), strict=True))
+        hedges.update(zip(indices, model.task.hedges(logits), strict=False))
+
     with using_threads(spec.threads):
         if splits.folds and spec.stage != "confirm":
-            validation = [0] * len(splits.train)
             for index, fold in enumerate(splits.folds):
                 others = sorted(set(range(len(splits.train))) - set(fold))
-                trained = trained_on(splits.train.take(others), spec.seed + index)
-                for row, prediction in zip(fold, trained.model.predict(splits.train.take(fold)), strict=True):
-                    validation[row] = prediction
+                trained = trained_on(splits.train.take(others), spec.recipe.on_a_fold, spec.seed + index)
+                validate(trained.model, fold)
         else:
-            trained = trained_on(splits.train, spec.seed)
+            trained = trained_on(splits.train, spec.recipe, spec.seed)
             if spec.stage == "confirm":
                 # A recorded score is that of the model as a user runs it.
                 trained.model.mixed_precision = False
                 unseen = trained.model.predict(splits.unseen) if splits.unseen else []
             if splits.validation:
-                validation = trained.model.predict(splits.validation)
+                validate(trained.model, range(len(scored)))
 
     read = [splits.train, splits.validation, splits.unseen if unseen else None]
     length = spec.recipe.max_length
+    predicted, hedged = _in_order(validation), _in_order(hedges)
     outcome = Outcome(
-        score=judged(validation, splits.validation or splits.train) if validation else None,
-        validation=tuple(validation),
+        score=score(inputs.metric, true, predicted) if predicted else None,
+        validation=predicted,
+        hedges=hedged,
+        smooth_score=smooth_score(inputs.metric, true, predicted, hedged) if predicted else None,
         unseen=tuple(unseen),
         learned=None if trained.method == spec.method else trained.method,
         steps=trained.steps,
@@ -102,6 +113,10 @@ def run_trial(inputs: Inputs, spec: TrialSpec) -> tuple[Outcome, "Classifier"]:
         seconds=time.monotonic() - started,
     )
     return outcome, trained.model
+
+
+def _in_order(by_row: dict[int, Value]) -> tuple[Value, ...]:
+    return tuple(by_row[row] for row in sorted(by_row))
 
 
 def work(inputs: Inputs, spec: TrialSpec) -> dict[str, Any]:

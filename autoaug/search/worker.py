@@ -78,6 +78,9 @@ def actor_class(slots: Slots) -> Any:
         "TOKENIZERS_PARALLELISM": "false",
         "RAY_CHDIR_TO_TRIAL_DIR": "0",
         "RAY_ENABLE_RECORD_ACTOR_TASK_LOGGING": "1",  # The dashboard then shows each trial's own lines.
+        # Or glibc hands each step's tensors back to the system, and the next step faults them in again.
+        "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+        "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
     }
     if not slots.gpus:
         variables["CUDA_VISIBLE_DEVICES"] = ""  # Ray hides GPUs only from a worker that is given some.

@@ -1,6 +1,7 @@
 """The batches of a training run: what `Policy.augment` hands to any user, shuffled."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from autoaug.policy.methods import NoAugmentation, family
 from autoaug.policy.policy import Policy
 from autoaug.policy.record import Record
 from autoaug.training.classifier import Classifier
+from autoaug.training.self_training import GUESSED
 from autoaug.training.tokens import Tokens
 
 
@@ -27,14 +29,20 @@ class Batch:
 
 
 class Feed:
-    def __init__(self, rows: Rows, policy: Policy, model: Classifier, seed: int) -> None:
+    def __init__(
+        self, rows: Rows, policy: Policy, model: Classifier, seed: int, guessed: AugmentedRows | None = None
+    ) -> None:
+        """`guessed` are self-training's rows, which join every epoch as they are."""
         self.rows = rows
+        self._guessed = guessed or AugmentedRows()
         self._policy = policy if family(policy.method) == "text" else Policy(Record(method=NoAugmentation()))
         self._model = model
         self._seed = seed
         self.first = self._augment(0)
-        self.steps = model.recipe.steps_in_all(len(rows), len(self.first))
-        self.epoch_steps = model.recipe.steps_in_epoch(len(rows), len(self.first))
+        recipe, sizes = model.recipe, (len(rows), len(self.first) - len(self._guessed))
+        factor = recipe.self_training.steps_factor if guessed and recipe.self_training else 1
+        self.steps = math.ceil(factor * recipe.steps_in_all(*sizes))
+        self.epoch_steps = recipe.steps_in_epoch(*sizes)
 
     def __iter__(self) -> Iterator[Batch]:
         recipe = self._model.recipe
@@ -54,9 +62,10 @@ class Feed:
 
     def _augment(self, epoch: int) -> AugmentedRows:
         rows, classes = self.rows, self._model.task.classes
-        return self._policy.augment(
+        made = self._policy.augment(
             rows.texts, rows.labels, pairs=rows.pairs, seed=self._seed, epoch=epoch, classes=classes
         )
+        return made + self._guessed
 
     def _draw(self, rows: AugmentedRows, random: np.random.Generator) -> tuple[list[int], list[bool]]:
         """One epoch's order of rows, and whether each may get a second view."""
@@ -66,7 +75,7 @@ class Feed:
         sizes = Counter(self.rows.labels)
         # Kim et al. 2022, appendix A.1: augment as often as a class falls short of the largest.
         shortfall = 1 - np.array([sizes[label] for label in rows.labels]) / max(sizes.values())
-        copied = np.array([op is not None for op in rows.ops])
+        copied = np.array([op not in (None, GUESSED) for op in rows.ops])
         groups = list(zip(rows.labels, copied if sampling == "long-tail" else [False] * count, strict=True))
         group_sizes = Counter(groups)
         chances = 1 / np.array([group_sizes[group] for group in groups])

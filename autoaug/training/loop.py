@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 
 from autoaug.config.recipe import Recipe
 from autoaug.data.rows import Label, Rows
+from autoaug.policy.augmented import AugmentedRows
 from autoaug.policy.methods import Method
 from autoaug.policy.policy import Policy
 from autoaug.training.classifier import Classifier
@@ -17,6 +18,7 @@ from autoaug.training.feed import Feed
 from autoaug.training.logistic import fit_head
 from autoaug.training.methods import objective_for
 from autoaug.training.objectives import Objective
+from autoaug.training.self_training import guessed_rows
 from autoaug.training.tasks import task_for
 
 Judge = Callable[[Classifier], float]
@@ -48,23 +50,31 @@ def train(
     recipe: Recipe,
     seed: int,
     judge: Judge | None = None,
+    unlabeled: Rows | None = None,
 ) -> Trained:
     """Train from the pretrained weights. A recipe with patience needs `judge` to score each epoch."""
     policy = policy.fit(rows.texts, rows.pairs)  # Or an objective would generate variants batch by batch.
     accelerators = [] if encoder.device.type == "cpu" else [0]
-    # Dropout draws from torch's global generator, which belongs to the caller.
-    with torch.random.fork_rng(accelerators, device_type=encoder.device.type if accelerators else "cuda"):
+
+    def once(guessed: AugmentedRows | None) -> Trained:
         torch.manual_seed(seed)
         encoder.reset(recipe.train_embeddings, recipe.frozen_layers)
         model = Classifier(encoder, task_for(rows, classes), recipe)
         objective = objective_for(policy, model, seed)
-        feed = Feed(rows, policy, model, seed)
-        steps = _descend(
-            model, objective, feed, _BestEpoch(model, judge) if judge and recipe.patience else None
-        )
+        feed = Feed(rows, policy, model, seed, guessed)
+        best = _BestEpoch(model, judge) if judge and recipe.patience else None
+        steps = _descend(model, objective, feed, best)
         if recipe.head == "logistic":
             _fit_logistic_head(model, feed)
-    return Trained(model.eval(), objective.learned(), steps, feed.epoch_steps)
+        return Trained(model.eval(), objective.learned(), steps, feed.epoch_steps)
+
+    # Dropout draws from torch's global generator, which belongs to the caller.
+    with torch.random.fork_rng(accelerators, device_type=encoder.device.type if accelerators else "cuda"):
+        teacher = once(None)
+        if not (recipe.self_training and unlabeled):
+            return teacher
+        student = once(guessed_rows(teacher.model, rows, unlabeled, recipe.self_training))
+        return replace(student, steps=teacher.steps + student.steps)
 
 
 class _BestEpoch:

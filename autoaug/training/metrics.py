@@ -11,6 +11,7 @@ from autoaug.data.rows import Label, Rows, Task
 
 Values = NDArray[np.float64] | NDArray[np.int64]
 Scorer = Callable[[Values, Values], float]
+Hedge = tuple[int, float]  # A prediction's runner-up, and its share of the row: from 0 up to a tie's 0.5.
 
 # Classes count as badly skewed below this share of the greatest entropy: about 76 rows to 24.
 _EVEN_ENOUGH = 0.8
@@ -29,37 +30,34 @@ def skewed(labels: Sequence[Label]) -> bool:
     return bool(-(shares * np.log(shares)).sum() < _EVEN_ENOUGH * np.log(len(shares)))
 
 
-def class_counts(true: Values, predicted: Values) -> tuple[Values, Values, Values]:
+def _class_counts(true: Values, predicted: Values, weights: Values) -> tuple[Values, Values, Values]:
     """For each class: the right predictions, the rows, and all predictions."""
-    size = int(max(true.max(), predicted.max())) + 1
+    size, right = int(max(true.max(), predicted.max())) + 1, true == predicted
     hits, rows, calls = (
-        np.bincount(classes.astype(np.int64), minlength=size).astype(np.float64)
-        for classes in (true[true == predicted], true, predicted)
+        np.bincount(classes.astype(np.int64), counted, minlength=size)
+        for classes, counted in ((true, weights * right), (true, weights), (predicted, weights))
     )
     return hits, rows, calls
 
 
-def _recalls(true: Values, predicted: Values) -> Values:
-    hits, rows, _ = class_counts(true, predicted)
+def _recalls(hits: Values, rows: Values) -> Values:
     return hits[rows > 0] / rows[rows > 0]
 
 
-def _macro_f1(true: Values, predicted: Values) -> float:
-    hits, rows, calls = class_counts(true, predicted)
+def _macro_f1(hits: Values, rows: Values, calls: Values) -> float:
     seen = rows + calls > 0
     return float(np.mean(2 * hits[seen] / (rows + calls)[seen]))
 
 
-def _geometric_mean(true: Values, predicted: Values) -> float:
-    recalls = _recalls(true, predicted)
+def _geometric_mean(hits: Values, rows: Values, calls: Values) -> float:
+    recalls = _recalls(hits, rows)
     return float(np.exp(np.log(recalls).mean())) if recalls.all() else 0.0
 
 
-def _matthews(true: Values, predicted: Values) -> float:
-    hits, rows, calls = class_counts(true, predicted)
-    total = len(true)
-    spread = np.sqrt((total**2 - calls @ calls) * (total**2 - rows @ rows))
-    return float((hits.sum() * total - rows @ calls) / spread) if spread else 0.0
+def _matthews(hits: Values, rows: Values, calls: Values) -> float:
+    total = rows.sum()
+    spread = (total**2 - calls @ calls) * (total**2 - rows @ rows)
+    return float((hits.sum() * total - rows @ calls) / np.sqrt(spread)) if spread > 1e-6 else 0.0
 
 
 def _pearson(true: Values, predicted: Values) -> float:
@@ -72,18 +70,29 @@ def _spearman(true: Values, predicted: Values) -> float:
     return _pearson(rankdata(true), rankdata(predicted))
 
 
-SCORERS: dict[Task, dict[Metric, Scorer]] = {
-    "classification": {
-        "accuracy": lambda true, predicted: float(np.mean(true == predicted)),
-        "macro-f1": _macro_f1,
-        "balanced-accuracy": lambda true, predicted: float(_recalls(true, predicted).mean()),
-        "geometric-mean": _geometric_mean,
-        "matthews": _matthews,
-    },
-    "regression": {"pearson": _pearson, "spearman": _spearman},
+_OF_COUNTS: dict[Metric, Callable[[Values, Values, Values], float]] = {
+    "accuracy": lambda hits, rows, calls: float(hits.sum() / rows.sum()),
+    "macro-f1": _macro_f1,
+    "balanced-accuracy": lambda hits, rows, calls: float(_recalls(hits, rows).mean()),
+    "geometric-mean": _geometric_mean,
+    "matthews": _matthews,
 }
+_OF_VALUES: dict[Metric, Scorer] = {"pearson": _pearson, "spearman": _spearman}
+METRICS: dict[Task, tuple[Metric, ...]] = {"classification": (*_OF_COUNTS,), "regression": (*_OF_VALUES,)}
 
 
 def score(metric: Metric, true: Values, predicted: Values | Sequence[float]) -> float:
-    scorers = SCORERS["classification"] | SCORERS["regression"]
-    return scorers[metric](true, np.asarray(predicted))
+    if metric in _OF_VALUES:
+        return _OF_VALUES[metric](true, np.asarray(predicted))
+    return _OF_COUNTS[metric](*_class_counts(true, np.asarray(predicted), np.ones(len(true))))
+
+
+def smooth_score(
+    metric: Metric, true: Values, predicted: Values | Sequence[float], hedges: Values | Sequence[Hedge]
+) -> float:
+    """The metric with each close call shared with its runner-up. On few rows it ranks trials better."""
+    if not np.size(hedges):
+        return score(metric, true, predicted)
+    runners_up, shares = np.transpose(hedges)
+    both, weights = np.concatenate([predicted, runners_up]), np.concatenate([1 - shares, shares])
+    return _OF_COUNTS[metric](*_class_counts(np.concatenate([true, true]), both, weights))

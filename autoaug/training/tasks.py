@@ -7,6 +7,7 @@ import torch
 from torch.nn import functional
 
 from autoaug.data.rows import Label, Rows
+from autoaug.training.metrics import Hedge
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,14 @@ class Classification:
     def predictions(self, logits: torch.Tensor) -> list[float]:
         return logits.argmax(dim=1).tolist()
 
+    def hedges(self, logits: torch.Tensor) -> list[Hedge]:
+        first = logits.argmax(dim=1, keepdim=True)
+        second = logits.scatter(1, first, -torch.inf).max(dim=1)
+        gaps = logits.gather(1, first)[:, 0] - second.values
+        # Against the typical gap, so that neither smoothing nor overconfidence changes the shares.
+        shares = torch.sigmoid(-2 * gaps / gaps.square().mean().sqrt().clamp(min=1e-12))
+        return list(zip(second.indices.tolist(), (round(share, 3) for share in shares.tolist()), strict=True))
+
 
 @dataclass(frozen=True)
 class Regression:
@@ -40,6 +49,9 @@ class Regression:
 
     def predictions(self, logits: torch.Tensor) -> list[float]:
         return (logits[:, 0].cpu().double() * self.scale + self.centre).tolist()
+
+    def hedges(self, logits: torch.Tensor) -> list[Hedge]:
+        return []  # A correlation is smooth already.
 
 
 TrainingTask = Classification | Regression

@@ -20,8 +20,8 @@ from autoaug.training.metrics import truth
 
 def prepare(dataset, model, **options):
     asked = search_options({"model": model, **options})
-    splits, checkpoint = load_splits(dataset, asked.data, asked.seed), preparing.checkpoint_for(asked)
-    plan = preparing.make_plan(dataset, splits, asked, preparing.search_contest(asked), checkpoint)
+    splits = load_splits(dataset, asked.data, asked.seed)
+    plan, checkpoint = preparing.plan_with_encoder(dataset, splits, asked, preparing.search_contest(asked))
     plan = plan.model_copy(update={"name": "simulated"})
     folder = RunFolder(runs_root() / plan.id)
     folder.write(plan)
@@ -49,7 +49,7 @@ def guessing(skill):
             "score": float(np.mean(predicted == true)) if scored else None,
             "validation": list(map(int, predicted)),
             "unseen": guess(splits.unseen)[0].tolist() if confirming else [],
-            "steps": spec.recipe.steps or spec.recipe.epochs * per_epoch,
+            "steps": spec.recipe.epochs * per_epoch if spec.recipe.epochs else spec.recipe.steps,
             "epoch_steps": per_epoch,
             "truncated": 0,
             "max_length": 128,

@@ -131,3 +131,40 @@ def test_skewed_classes_are_not_scored_by_accuracy(tickets, small_model):
     plan = folder.read(Plan)
     assert plan.metric == "macro-f1"
     assert {recipe.sampling for recipe in plan.recipes} == {"balanced"}
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_equal_scores_are_told_apart_by_how_close_the_calls_were(tickets, small_model, protocol):
+    def trial(inputs, spec):
+        result = guessing(lambda spec: 1.0)(inputs, spec)
+        share = 0.1 if spec.key == "policy-04" else 0.3
+        hedges = [((guess + 1) % 3, share) for guess in result["validation"]]
+        return result | {"hedges": hedges, "smooth_score": 1 - share}
+
+    folder, inputs = prepare(tickets(300), small_model, trials=5, **PROTOCOLS[protocol])
+    summary = drive(folder, inputs, trial)
+    confirmed = {each.spec.contender for each in folder.trials() if each.spec.stage == "confirm"}
+    assert "policy-04" in (confirmed or {summary.winner})
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_dnd_claims_no_gain_over_a_frozen_control(search, protocol):
+    def skill(spec):
+        return 1.0 if spec.method.kind == "dnd" else 0.8 if spec.recipe.steps == 0 else 0.4
+
+    summary = search(skill, trials=4, **PROTOCOLS[protocol])
+    assert summary.arms["no-augmentation"].steps == summary.arms["eda"].steps == 0
+    assert summary.arms["dnd"].steps > 0
+    assert summary.arms["dnd"].gain is None
+    assert summary.gain.mean < 0.1
+    assert autoaug.load_policy("simulated@best-dnd").record.provenance.verdict is None
+    assert search(skill, trials=2, trial_type="dnd", **PROTOCOLS[protocol]).verdict == "helps"
+
+
+def test_long_texts_make_cross_validation_cheaper_and_leave_the_final_training_whole(tickets, small_model):
+    texts, labels = tickets(99)
+    short, long = (
+        prepare(([text * repeats for text in texts], labels), small_model)[0].read(Plan).recipes[0]
+        for repeats in (1, 20)
+    )
+    assert short.steps == long.steps > short.on_a_fold.steps >= 2 * long.on_a_fold.steps

@@ -2,12 +2,14 @@ import warnings
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from autoaug.training.metrics import score, skewed
+from autoaug.training.metrics import METRICS, score, skewed, smooth_score
+from autoaug.training.tasks import Classification
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
@@ -45,3 +47,24 @@ def test_correlations_match_scipy_and_a_constant_scores_zero():
 )
 def test_skew_is_judged_on_all_classes(sizes, expected):
     assert skewed([label for label, size in enumerate(sizes) for _ in range(size)]) is expected
+
+
+@pytest.mark.parametrize("metric", METRICS["classification"])
+def test_a_smooth_score_counts_close_calls_and_is_the_metric_without_them(metric):
+    true, predicted, runners_up = np.array([[0, 0, 1, 1, 2, 2], [0, 0, 1, 0, 2, 2], [1, 2, 0, 1, 0, 1]])
+
+    def with_shares(*shares):
+        return smooth_score(metric, true, predicted, list(zip(runners_up, shares, strict=True)))
+
+    plain = score(metric, true, predicted)
+    assert with_shares(0, 0, 0, 0, 0, 0) == pytest.approx(plain)
+    assert with_shares(0.4, 0, 0, 0, 0, 0) < plain < with_shares(0, 0, 0, 0.4, 0, 0)
+
+
+def test_confidence_alone_does_not_change_a_hedge():
+    logits = torch.tensor([[3.0, 0.0, 1.0], [0.2, 0.0, 0.3], [1.0, 1.0, 0.0]])
+    task = Classification(("a", "b", "c"))
+    (sure, close, tied) = hedges = task.hedges(logits)
+    assert task.hedges(0.1 * logits) == hedges
+    assert (sure[0], close[0], tied) == (2, 0, (1, 0.5))
+    assert sure[1] < 0.1 < 0.4 < close[1]

@@ -1,6 +1,7 @@
 """Predicting each token from its own output, through the checkpoint's language-model head."""
 
 import functools
+import math
 from typing import Any
 
 import torch
@@ -11,6 +12,9 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from autoaug.terminal import quiet_loading
 from autoaug.training.tokens import Tokens
+
+# Scoring the whole vocabulary can cost more than the encoder, so a sample of the tokens gives the mean.
+_MOST_TOKENS = 128
 
 
 class LanguageHead:
@@ -23,8 +27,9 @@ class LanguageHead:
     def loss(self, hidden: torch.Tensor, tokens: Tokens) -> torch.Tensor:
         """The mean over tokens, leaving out any that a user has added to the vocabulary."""
         known = tokens.mask & (tokens.ids < self.model.config.vocab_size)
-        logits = self.model(inputs_embeds=hidden[known][None]).logits[0]
-        return functional.cross_entropy(logits.float(), tokens.ids[known])
+        stride = math.ceil(int(known.sum()) / _MOST_TOKENS)
+        logits = self.model(inputs_embeds=hidden[known][None, ::stride]).logits[0]
+        return functional.cross_entropy(logits.float(), tokens.ids[known][::stride])
 
 
 class _NoEncoder(nn.Module):
