@@ -47,6 +47,8 @@ def train_model(
     asked, read, splits = as_found(policy, dataset, given)
     if (found := policy.record.provenance) and asked.recipe is None:
         asked = asked.model_copy(update={"recipe": _carried_over(found, splits, asked.model or found.model)})
+    # A search has weighed self-training. Any other recipe takes it up where there are unlabelled texts.
+    recorded = found if given.recipe is None else None
     contest = preparing.policy_contest(policy, dnd_mode)
     plan, checkpoint = preparing.plan_with_encoder(dataset, splits, asked, contest)
     inputs = preparing.make_inputs(plan, splits, checkpoint, policy.lexicon)
@@ -60,8 +62,7 @@ def train_model(
         stage="confirm",
         contender="policy",
         method=contest.arms["policy"],
-        # Unlabelled texts add a self-training recipe in front, which a search may have turned down.
-        recipe=plan.recipes[-1 if found and given.recipe is None else 0],
+        recipe=plan.recipes[0] if recorded else max(plan.recipes, key=lambda each: bool(each.self_training)),
         seed=plan.seeds[0],
         # Only scored rows have a recorded score to match, which takes the recorded number of threads.
         threads=(splits.unseen and asked.cpus_per_trial) or torch.get_num_threads(),
@@ -92,7 +93,7 @@ def train_model(
     if not spec.recipe.self_training:
         if splits.unlabeled:
             notes.append("This policy's recipe does not self-train, so --unlabeled was not used.")
-        elif found and given.recipe is None and found.recipe.get("self_training"):
+        elif recorded and recorded.recipe.get("self_training"):
             notes.append("This policy's recorded scores came with self-training, which needs --unlabeled.")
     return Saved(folder, card, tuple(notes))
 

@@ -140,6 +140,8 @@ def _notes(
             f"The time budget allowed {plan.trials} of {full.trials} policy trials, and "
             f"{len(plan.seeds)} of {len(full.seeds)} seeds. `autoaug resume --trials` goes further."
         )
+    if plan.unlabeled and not any(recipe.self_training for recipe in plan.recipes):
+        yield "The time budget left no room to try self-training, so --unlabeled was not used."
     if plan.chose_arms:
         yield (
             "This policy was chosen on some of these rows, which flatters it, so it can't earn `helps` here. "

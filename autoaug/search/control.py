@@ -83,10 +83,11 @@ def candidate_recipes(
 
 
 def with_self_training(recipes: tuple[Recipe, ...]) -> tuple[Recipe, ...]:
-    """The likeliest few with it, before all of them without. A recipe that asks for it is left alone."""
+    """The likeliest few again with it, after the first. A recipe that asks for it is left alone."""
     if recipes[0].self_training:
         return recipes
-    return *(each.model_copy(update={"self_training": SelfTraining()}) for each in recipes[:3]), *recipes
+    again = (each.model_copy(update={"self_training": SelfTraining()}) for each in recipes[:3])
+    return recipes[0], *again, *recipes[1:]
 
 
 def check_recipe(recipe: Recipe, splits: Splits, layers: int) -> None:

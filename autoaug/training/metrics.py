@@ -95,4 +95,4 @@ def smooth_score(
         return score(metric, true, predicted)
     runners_up, shares = np.transpose(hedges)
     both, weights = np.concatenate([predicted, runners_up]), np.concatenate([1 - shares, shares])
-    return _OF_COUNTS[metric](*_class_counts(np.concatenate([true, true]), both, weights))
+    return _OF_COUNTS[metric](*_class_counts(np.tile(true.astype(np.int64), 2), both, weights))
