@@ -24,13 +24,19 @@ File = Annotated[
 ]
 
 
+def _not_a_table(texts: object) -> object:
+    if hasattr(texts, "columns") or hasattr(texts, "column_names"):  # Its column names would pass for texts.
+        raise ValueError('give the column of texts, such as table["text"], and not the whole table.')
+    return texts
+
+
 class DataOptions(Frozen):
     text: str | None = None
     text_pair: str | None = None
     label: str | None = None
     validation: File | None = None
     test: File | None = None
-    unlabeled: File | tuple[str, ...] | None = None  # A file, or the texts themselves.
+    unlabeled: Annotated[File | tuple[str, ...], BeforeValidator(_not_a_table)] | None = None
     task: Task | None = None
     encoding: str | None = None
 

@@ -8,10 +8,11 @@ from autoaug.config.options import Metric, SearchOptions
 from autoaug.config.recipe import Recipe, SelfTraining
 from autoaug.data.rows import Rows, Splits
 from autoaug.errors import ConfigError
+from autoaug.training.checkpoints import Checkpoint
 from autoaug.training.metrics import METRICS, skewed
 
 _BATCH_SIZE = 16
-_LONG_TEXT = 48  # Tokens.
+_FOLD_WORK = 1.5e10  # Steps times tokens a row times parameters: 50 steps of MiniLM on 27 tokens.
 _CHARACTERS_A_TOKEN = 4.5
 
 
@@ -48,16 +49,17 @@ def mean_tokens(rows: Rows, max_length: int) -> float:
     return float(np.minimum(lengths / _CHARACTERS_A_TOKEN + 2, max_length).mean())
 
 
-def fold_steps(splits: Splits) -> int | None:
-    """A fold trains on fewer rows. Long texts halve its steps, where cutting them short would lose more."""
+def fold_steps(splits: Splits, checkpoint: Checkpoint) -> int | None:
+    """A fold trains on fewer rows. Costly steps are halved at most: cutting the texts would lose more."""
     if not splits.folds:
         return None
     steps = steps_for(round(len(splits.train) * (1 - 1 / len(splits.folds))))
-    return round(steps * float(np.clip(_LONG_TEXT / mean_tokens(splits.train, 128), 0.5, 1)))
+    affordable = _FOLD_WORK / (mean_tokens(splits.train, 128) * checkpoint.layer_parameters)
+    return round(min(steps, max(steps / 2, affordable)))
 
 
 def candidate_recipes(
-    options: SearchOptions, splits: Splits, metric: Metric, layers: int
+    options: SearchOptions, splits: Splits, metric: Metric, checkpoint: Checkpoint
 ) -> tuple[Recipe, ...]:
     """The likeliest first, since a time budget cuts from the end."""
     sampling = "shuffled" if metric in ("accuracy", "pearson", "spearman") else "balanced"
@@ -68,8 +70,8 @@ def candidate_recipes(
     }
     tuning = common | {
         "steps": steps_for(len(splits.train)),
-        "fold_steps": fold_steps(splits),
-        "frozen_layers": layers_to_freeze(layers),
+        "fold_steps": fold_steps(splits, checkpoint),
+        "frozen_layers": layers_to_freeze(checkpoint.layers),
         "batch_size": _BATCH_SIZE,
         "head_rate": 2e-3,
     }

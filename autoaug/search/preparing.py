@@ -142,7 +142,7 @@ def make_plan(
     metric = choose_metric(options, splits)
     check_metrics((metric, *shown), splits)
     recipe = given_recipe(options)
-    recipes = (recipe,) if recipe else candidate_recipes(options, splits, metric, checkpoint.layers)
+    recipes = (recipe,) if recipe else candidate_recipes(options, splits, metric, checkpoint)
     if not recipe and not contest.is_about_text:
         recipes = tuple(each for each in recipes if each.steps)
     if splits.unlabeled:

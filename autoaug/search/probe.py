@@ -81,12 +81,18 @@ def _sample(splits: Splits) -> Rows:
 
 
 def _is_english(rows: Rows) -> bool:
+    lexicon = None
     # Offline and with the user's own synonyms, WordNet may never have been fetched.
     with suppress(AutoaugError):
-        reader = Reader(Editing(), Lexicon.wordnet())
-        foreign = sum(not reader.knows_language(reader.split(text)) for text in rows.texts)
-        return foreign < _FOREIGN_SHARE * len(rows)
-    return True
+        lexicon = Lexicon.wordnet()
+    reader = Reader(Editing(), lexicon)
+
+    def is_foreign(text: str) -> bool:
+        # A script without spaces gives the lexicon no words to judge.
+        letters = [letter.isascii() for letter in text if letter.isalpha()]
+        return 2 * sum(letters) < len(letters) or not reader.knows_language(reader.split(text))
+
+    return sum(map(is_foreign, rows.texts)) < _FOREIGN_SHARE * len(rows)
 
 
 def _credits(checkpoint: Checkpoint, rows: Rows, splits: Splits) -> Values:

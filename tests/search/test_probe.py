@@ -12,7 +12,11 @@ from autoaug.data.options import DataOptions
 from autoaug.errors import ModelError
 from autoaug.search import preparing, probe
 
-GERMAN = ["Meine Rechnung ist leider schon wieder falsch", "Das Paket ist heute nicht angekommen"]
+LANGUAGES = {
+    "German": ["Meine Rechnung ist leider schon wieder falsch", "Das Paket ist heute nicht angekommen"],
+    "Spanish": ["Mi factura tiene un error otra vez", "El paquete no ha llegado hoy"],
+    "Chinese": ["你好，我的发票又错了", "包裹还没到，请查一下"],
+}
 
 
 @pytest.fixture
@@ -66,10 +70,11 @@ def test_a_tight_budget_keeps_to_the_cheapest(listed, tiny_models, small_model):
     assert plan(unrepeated_words(), time_budget=35).model == str(tiny_models["bert"])
 
 
-def test_another_language_gets_the_multilingual_encoder(listed, tiny_models, small_model, tickets):
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_another_language_gets_the_multilingual_encoder(listed, tiny_models, small_model, tickets, language):
     listed([small_model], [tiny_models["roberta"]])
-    german = [f"{text} {number}" for number in range(10) for text in GERMAN], ["geld", "post"] * 10
-    assert plan(german).model == str(tiny_models["roberta"])
+    texts = [f"{text} {number}" for number in range(10) for text in LANGUAGES[language]]
+    assert plan((texts, ["a", "b"] * 10)).model == str(tiny_models["roberta"])
     assert plan(tickets(30)).model == str(small_model)
 
 

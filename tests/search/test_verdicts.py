@@ -1,11 +1,16 @@
 """What a search concludes, on made-up trials whose true quality is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import autoaug
 from autoaug.api.setups import as_found, search_options
+from autoaug.data.loading import load_splits
 from autoaug.runs.plan import Plan
+from autoaug.search.control import candidate_recipes
+from autoaug.training.checkpoints import find_checkpoint
 from tests.search.simulation import drive, guessing, prepare
 
 PROTOCOLS = {"held-back": {"n": 60}, "cross-validated": {}}
@@ -163,8 +168,12 @@ def test_dnd_claims_no_gain_over_a_frozen_control(search, protocol):
 
 def test_long_texts_make_cross_validation_cheaper_and_leave_the_final_training_whole(tickets, small_model):
     texts, labels = tickets(99)
-    short, long = (
-        prepare(([text * repeats for text in texts], labels), small_model)[0].read(Plan).recipes[0]
-        for repeats in (1, 20)
-    )
+    checkpoint = replace(find_checkpoint(str(small_model)), layer_parameters=10_000_000)
+
+    def recipe_for(repeats):
+        asked = search_options({})
+        splits = load_splits(([text * repeats for text in texts], labels), asked.data, seed=0)
+        return candidate_recipes(asked, splits, "accuracy", checkpoint)[0]
+
+    short, long = recipe_for(1), recipe_for(20)
     assert short.steps == long.steps > short.on_a_fold.steps >= 2 * long.on_a_fold.steps

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 import torch
 
@@ -71,6 +72,8 @@ def test_mistakes_name_their_fix(tickets, small_model):
     ]:
         with pytest.raises(DataError, match=cause):
             load_splits(rows, DataOptions(unlabeled=unlabeled), seed=0)
+    with pytest.raises(ConfigError, match="not the whole table"):
+        prepare((texts, labels), small_model, unlabeled=pd.DataFrame({"text": ["new"]}))
     with pytest.raises(ConfigError, match="--unlabeled"):
         prepare((texts, labels), small_model, recipe={"steps": 4, "self_training": {}})
 
