@@ -39,8 +39,8 @@ def steps_for(rows: int) -> int:
 
 
 def layers_to_freeze(layers: int) -> int:
-    """On a few hundred rows the upper half learns as well as the whole, in two thirds of the time."""
-    return layers // 2 if layers > 2 else 0
+    """On a few hundred rows, the top three layers of six or four of twelve learn as well as more do."""
+    return max(layers // 2, layers - max(3, layers // 3)) if layers > 2 else 0
 
 
 def mean_tokens(rows: Rows, max_length: int) -> float:
