@@ -152,7 +152,7 @@ def _notes(
             rows = inputs.splits.train
             if (share := inputs.policy(arm.method).changeable_share(rows.texts, rows.pairs)) < 0.9:
                 yield f"The searched policy can change {share:.0%} of the training rows."
-        if family(arm.method) == "dnd" and name == summary.gain_of and WINNER_OF["text"] in arms:
+        if family(arm.method) == "dnd" and WINNER_OF["text"] in arms:
             ours, theirs = (summary.arms[each].validation or 0.0 for each in (name, WINNER_OF["text"]))
             if plan.name and ours > theirs:
                 yield (
