@@ -34,7 +34,8 @@ class Forecast:
             seconds, passes = self._measured.get(kind, (0.0, 0.0))
             passes += self._passes(spec.stage, kind, spec.recipe)
             self._measured[kind] = seconds + trial.outcome.seconds, passes
-            self._controls += [trial] * (spec.stage == "control")
+            if spec.stage == "control":
+                self._controls.append(trial)
 
     def seconds(self, owed: Owed) -> float:
         """A trial after the controls is taken to use the recipe that leads so far."""

@@ -32,11 +32,12 @@ class Shortlist:
 
 def shortlist(splits: Splits) -> Shortlist:
     """The encoders that suit the language and can be had. Offline, those are the ones in the cache."""
-    english = _is_english(_sample(splits))
-    suitable, others = (ENGLISH_ENCODERS, MULTILINGUAL_ENCODERS)[:: 1 if english else -1]
-    notes = (
-        [] if english else ["Many of these texts are not in English, so they need a multilingual encoder."]
-    )
+    suitable: tuple[str, ...] = ENGLISH_ENCODERS
+    others: tuple[str, ...] = MULTILINGUAL_ENCODERS
+    notes = []
+    if not _is_english(_sample(splits)):
+        suitable, others = others, suitable
+        notes.append("Many of these texts are not in English, so they need a multilingual encoder.")
     errors = []
     for names in (suitable, others):
         found = []
