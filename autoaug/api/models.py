@@ -111,6 +111,8 @@ def _carried_over(found: Provenance, splits: Splits, model: str) -> Recipe:
         recipe["self_training"] = None
     if splits.task == "regression":
         recipe |= {"loss": "task", "sampling": "shuffled"}
+        if recipe.get("pooling") == "unit-mean":
+            recipe["pooling"] = "mean"
     return validated(Recipe, recipe, "The policy's recipe")
 
 

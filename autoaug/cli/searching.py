@@ -35,7 +35,8 @@ def search(
     trial_type: Annotated[str | None, Option(metavar="soft-eda|dnd", help="Default: both.")] = None,
     searcher: Annotated[str | None, Option(metavar="optuna|hyperopt|random", help="Default: optuna.")] = None,
     trials: Annotated[
-        int | None, Option(metavar="K", help="Policy trials of all types. Default: 22.")
+        int | None,
+        Option(metavar="K", help="Policy trials of all types. Default: 22, or fewer for costly folds."),
     ] = None,
     time_budget: Annotated[str | None, Option(metavar="10m", help="A limit on the whole search.")] = None,
     metric: Metric = None,

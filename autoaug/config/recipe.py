@@ -36,7 +36,7 @@ class Recipe(Frozen):
     clip: PositiveFloat | None = 1.0
     dropout: bool = True
     loss: Literal["task", "all-pairs", "both"] = "task"
-    pooling: Literal["mean", "first"] = "mean"
+    pooling: Literal["mean", "unit-mean", "first"] = "mean"
     head: Literal["linear", "logistic", "mlp", "pooler"] = "linear"
     train_embeddings: bool = False
     frozen_layers: NonNegativeInt = 0
@@ -73,6 +73,8 @@ class Recipe(Frozen):
             self.loss
         ]
         words = "a frozen encoder" if self.steps == 0 else f"{length} at {self.learning_rate:g} with {loss}"
+        if self.steps != 0 and self.frozen_layers:
+            words += f", on {self.frozen_layers} frozen layers"
         return words + (", then self-training" if self.self_training else "")
 
     @property

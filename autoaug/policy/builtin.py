@@ -14,10 +14,9 @@ BUILTIN_METHODS: dict[str, Method] = {
     "soft-eda": SoftEda(operations=_EDA, copy_smoothing=0.1),
     "default": SoftEda(
         operations={name: Edit(magnitude=0.15) for name in _EDA},
-        probability=0.7,
-        copies=2,
+        probability=0.4,
         copy_smoothing=0.1,
-        class_names=ClassNames(),
+        class_names=ClassNames(at_least=48),
     ),
 }
 

@@ -1,5 +1,6 @@
 """Training rows made from what the classes are called."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 
@@ -26,9 +27,10 @@ def name_rows(
 ) -> list[tuple[str, int]]:
     """Each row's text, and the index of its class."""
     templates = settings.templates
+    count = settings.weight and max(settings.weight, math.ceil(settings.at_least / max(len(classes), 1)))
     return [
         (templates[row % len(templates)].replace("{name}", words), index)
         for index, label in enumerate(classes)
         if (words := in_words(label, descriptions))
-        for row in range(settings.weight)
+        for row in range(count)
     ]

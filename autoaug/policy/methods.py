@@ -35,6 +35,7 @@ class ClassNames(Frozen):
 
     templates: tuple[str, ...] = Field(("{name}", "This is about {name}.", "It was {name}."), min_length=1)
     weight: int = Field(3, ge=0, le=64)  # Rows for each class. They take the templates in turn.
+    at_least: int = Field(0, ge=0, le=1024)  # Rows in all: few classes get more each, unless `weight` is 0.
     smoothing: Fraction = 0.0
 
     @field_validator("templates")

@@ -1,5 +1,6 @@
 """Who is ahead, going by validation scores alone."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
@@ -10,6 +11,8 @@ from autoaug.policy.methods import Family, Method, NoAugmentation
 from autoaug.runs.plan import Plan
 from autoaug.runs.summary import CONTROL, EQUAL_STEPS
 from autoaug.runs.trials import Stage, Trial
+
+_ROW_DEVIATION = 0.2  # Of the difference between two recipes' smooth scores on one row.
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Standings:
     @property
     def tuned(self) -> Trial:
         """The control trial whose recipe won."""
-        return best_first(self.finished("control"))[0]
+        return _ranked_controls(self.plan, self.finished("control"))[0]
 
     @property
     def recipe(self) -> Recipe:
@@ -83,8 +86,19 @@ class Standings:
 
 def leading_recipe(plan: Plan, controls: Iterable[Trial], kind: Family) -> Recipe:
     """A policy that acts on embeddings would have nothing to train under a frozen encoder."""
-    ranked = [*(trial.spec.recipe for trial in best_first(controls)), *plan.recipes]
+    ranked = [*(trial.spec.recipe for trial in _ranked_controls(plan, controls)), *plan.recipes]
     return next((recipe for recipe in ranked if kind == "text" or recipe.steps != 0), ranked[0])
+
+
+def _ranked_controls(plan: Plan, controls: Iterable[Trial]) -> list[Trial]:
+    """The first recipe is the best across data sets, so another must lead it by more than luck would."""
+    margin = _ROW_DEVIATION / math.sqrt(plan.labels["train" if plan.folds else "validation"])
+
+    def merit(trial: Trial) -> float:
+        likeliest = trial.spec.recipe.model_copy(update={"self_training": plan.recipes[0].self_training})
+        return trial.merit + margin * (likeliest == plan.recipes[0])
+
+    return sorted(controls, key=lambda trial: -merit(trial))
 
 
 def best_first(trials: Iterable[Trial]) -> list[Trial]:

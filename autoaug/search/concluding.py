@@ -18,7 +18,7 @@ from autoaug.runs.plan import Plan
 from autoaug.runs.standings import Standings
 from autoaug.runs.summary import CONTROL, WINNER_OF, Arm, ArmDetails, Details, Example, Summary
 from autoaug.runs.trials import Trial
-from autoaug.search.preparing import full_scope
+from autoaug.search.preparing import full_scope, trial_count
 from autoaug.search.trial import Inputs
 
 ALIAS_OF: dict[Family, str] = {"text": "best", "dnd": "best-dnd", "perturbation": "best-perturbation"}
@@ -135,6 +135,12 @@ def _notes(
             yield "DND can't train a frozen encoder, so it took the best other recipe and has no gain."
     if failures := [trial.failure for trial in trials if trial.failure]:
         yield f"{len(failures)} of {len(trials)} trials failed, the first with: {failures[0]}"
+    if (
+        plan.options.trials is None
+        and plan.trials < trial_count(None, plan.spaces)
+        and plan == full_scope(plan)
+    ):
+        yield f"These folds are costly, so it ran {plan.trials} policy trials. --trials asks for more."
     if (full := full_scope(plan)) != plan:
         yield (
             f"The time budget allowed {plan.trials} of {full.trials} policy trials, and "

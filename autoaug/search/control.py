@@ -12,6 +12,7 @@ from autoaug.training.checkpoints import Checkpoint
 from autoaug.training.metrics import METRICS, skewed
 
 _BATCH_SIZE = 16
+_TRAINED_LAYERS = 6
 _FOLD_WORK = 1.5e10  # Steps times tokens a row times parameters: 50 steps of MiniLM on 27 tokens.
 _CHARACTERS_A_TOKEN = 4.5
 
@@ -38,9 +39,8 @@ def steps_for(rows: int) -> int:
     return max(30, round(6 * math.sqrt(rows)), math.ceil(rows / _BATCH_SIZE))
 
 
-def layers_to_freeze(layers: int) -> int:
-    """On a few hundred rows, the top three layers of six or four of twelve learn as well as more do."""
-    return max(layers // 2, layers - max(3, layers // 3)) if layers > 2 else 0
+def layers_to_freeze(layers: int, trained: int = _TRAINED_LAYERS) -> int:
+    return max(layers - trained, 0)
 
 
 def mean_tokens(rows: Rows, max_length: int) -> float:
@@ -49,13 +49,26 @@ def mean_tokens(rows: Rows, max_length: int) -> float:
     return float(np.minimum(lengths / _CHARACTERS_A_TOKEN + 2, max_length).mean())
 
 
+def _fold_budget(splits: Splits, checkpoint: Checkpoint) -> tuple[int, float]:
+    """The steps that a fold's rows call for, and those that it can afford."""
+    steps = steps_for(round(len(splits.train) * (1 - 1 / len(splits.folds))))
+    return steps, _FOLD_WORK / (mean_tokens(splits.train, 128) * checkpoint.layer_parameters)
+
+
 def fold_steps(splits: Splits, checkpoint: Checkpoint) -> int | None:
     """A fold trains on fewer rows. Costly steps are halved at most: cutting the texts would lose more."""
     if not splits.folds:
         return None
-    steps = steps_for(round(len(splits.train) * (1 - 1 / len(splits.folds))))
-    affordable = _FOLD_WORK / (mean_tokens(splits.train, 128) * checkpoint.layer_parameters)
+    steps, affordable = _fold_budget(splits, checkpoint)
     return round(min(steps, max(steps / 2, affordable)))
+
+
+def affordable_share(splits: Splits, checkpoint: Checkpoint) -> float:
+    """Of the usual trials. It is below 1 where even half of a fold's steps cost too much."""
+    if not splits.folds:
+        return 1.0
+    steps, affordable = _fold_budget(splits, checkpoint)
+    return min(1.0, 2 * affordable / steps)
 
 
 def candidate_recipes(
@@ -65,22 +78,28 @@ def candidate_recipes(
     sampling = "shuffled" if metric in ("accuracy", "pearson", "spearman") else "balanced"
     common = {
         "head": "logistic",
+        # A class's name is a short text, whose mean is up to three times as long as a long text's.
+        "pooling": "unit-mean" if splits.classes else "mean",
         "dropout": False,
         "sampling": "long-tail" if options.imbalance and splits.classes else sampling,
     }
     tuning = common | {
         "steps": steps_for(len(splits.train)),
         "fold_steps": fold_steps(splits, checkpoint),
-        "frozen_layers": layers_to_freeze(checkpoint.layers),
         "batch_size": _BATCH_SIZE,
         "head_rate": 2e-3,
     }
+    deep = tuning | {"learning_rate": 1e-4, "frozen_layers": layers_to_freeze(checkpoint.layers)}
+    shallow = tuning | {"learning_rate": 3e-4, "frozen_layers": layers_to_freeze(checkpoint.layers, 3)}
+    # A head that starts at zero learns too slowly on features of unit length.
+    task = {"loss": "task", "pooling": "mean"}
     if splits.task == "regression":
-        choices = [("task", 2e-4), ("task", 7e-5)]
+        recipes = [deep | task, shallow | task]
     else:
-        choices = [("both", 3e-4), ("all-pairs", 2e-4), ("both", 1e-4), ("task", 2e-4)]
-    recipes = [tuning | {"loss": loss, "learning_rate": rate} for loss, rate in choices]
-    recipes.insert(2, common | {"steps": 0})
+        both = {"loss": "both"}
+        recipes = [deep | both, shallow | both, deep | {"loss": "all-pairs"}, deep | task]
+    balanced = {"sampling": "balanced"} if splits.classes and common["sampling"] == "shuffled" else {}
+    recipes.insert(2, common | balanced | {"steps": 0})
     return tuple(map(Recipe.model_validate, recipes))
 
 

@@ -24,6 +24,7 @@ from autoaug.registry.references import storable_name
 from autoaug.runs.plan import Plan
 from autoaug.search.budget import has_room
 from autoaug.search.control import (
+    affordable_share,
     candidate_recipes,
     check_metrics,
     check_recipe,
@@ -37,6 +38,7 @@ from autoaug.training.checkpoints import Checkpoint, find_checkpoint
 
 _TRIALS_OF_ONE_SPACE = 20
 _TRIALS_OF_TWO_SPACES = 22
+_FEWEST_TRIALS = 8
 _FINALISTS = 2
 
 
@@ -107,10 +109,11 @@ def default_name(splits: Splits) -> str:
     return storable_name(f"{splits.name[:80]}-{len(splits.train)}")
 
 
-def trial_count(wanted: int | None, spaces: tuple[Space, ...]) -> int:
+def trial_count(wanted: int | None, spaces: tuple[Space, ...], affordable: float = 1.0) -> int:
     if not spaces:
         return 0
-    count = wanted or (_TRIALS_OF_ONE_SPACE if len(spaces) == 1 else _TRIALS_OF_TWO_SPACES)
+    usual = _TRIALS_OF_ONE_SPACE if len(spaces) == 1 else _TRIALS_OF_TWO_SPACES
+    count = wanted or max(round(usual * affordable), _FEWEST_TRIALS)
     return min(count, int(spaces[0].size)) if is_grid(spaces[0]) else count
 
 
@@ -127,7 +130,8 @@ def full_scope(plan: Plan) -> Plan:
     scope = (
         {"finalists": _FINALISTS, "seeds": seeds} if plan.control else {"finalists": 1, "seeds": seeds[:1]}
     )
-    return plan.model_copy(update=scope | {"trials": trial_count(plan.options.trials, plan.spaces)})
+    trials = trial_count(plan.options.trials, plan.spaces, plan.affordable)
+    return plan.model_copy(update=scope | {"trials": trials})
 
 
 def make_plan(
@@ -172,6 +176,7 @@ def make_plan(
         control=contest.control,
         arms=contest.arms,
         spaces=contest.spaces,
+        affordable=affordable_share(splits, checkpoint),
         seeds=(),
         search_seed=training_seeds(options)[0],
     )

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 import transformers
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from autoaug.errors import ModelError
 from autoaug.terminal import quiet_loading
@@ -15,6 +16,8 @@ from autoaug.training.packing import plan_packing
 from autoaug.training.tokens import Tokens, encode, tokenize
 
 _PROBE = ["A short one.", "The second text is a good deal longer than the first, so it is padded less.", "Hi"]
+# cuDNN's is left out: it builds a plan for each new shape, which takes longer than a short training does.
+_ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def best_device() -> torch.device:
@@ -84,7 +87,8 @@ class Encoder:
         self, embeddings: torch.Tensor, mask: torch.Tensor, types: torch.Tensor | None
     ) -> torch.Tensor:
         """The last layer's output for word embeddings. Its values where `mask` is false mean nothing."""
-        return (self.packed if self.packs else self.padded)(embeddings, mask, types)
+        with sdpa_kernel(_ATTENTION_KERNELS):
+            return (self.packed if self.packs else self.padded)(embeddings, mask, types)
 
     def padded(
         self, embeddings: torch.Tensor, mask: torch.Tensor, types: torch.Tensor | None

@@ -7,18 +7,22 @@ from autoaug.training.tasks import TrainingTask
 
 # For features of unit length. The penalty is on the summed loss, so more rows weaken it.
 _PENALTY = 0.05
+# Features times outputs. L-BFGS waits for the device at every turn, which only a large fit makes up for.
+_WORTH_AN_ACCELERATOR = 5e7
 
 
 @torch.enable_grad()
 def fit_head(
     head: nn.Module, task: TrainingTask, features: torch.Tensor, targets: torch.Tensor, weights: torch.Tensor
 ) -> None:
+    head_weight, head_bias = head.parameters()
+    if features.numel() * task.outputs < _WORTH_AN_ACCELERATOR:
+        features, targets, weights = features.cpu(), targets.cpu(), weights.cpu()
     # Some encoders keep all texts within a narrow cone. Centring and scaling lets one penalty suit all.
     centre = features.mean(dim=0)
     scale = (features - centre).square().sum(dim=1).mean().sqrt().clamp(min=1e-6)
     standard = (features - centre) / scale
-    head_weight, head_bias = head.parameters()
-    weight, bias = (torch.zeros_like(value, requires_grad=True) for value in (head_weight, head_bias))
+    weight, bias = (features.new_zeros(value.shape).requires_grad_() for value in (head_weight, head_bias))
     optimizer = torch.optim.LBFGS([weight, bias], max_iter=60, history_size=10, line_search_fn="strong_wolfe")
 
     def loss() -> torch.Tensor:
@@ -32,4 +36,4 @@ def fit_head(
     optimizer.step(loss)
     with torch.no_grad():
         head_weight.copy_(weight / scale)
-        head_bias.copy_(bias - head_weight @ centre)
+        head_bias.copy_(bias - (weight / scale) @ centre)

@@ -63,6 +63,10 @@ def train(
         objective = objective_for(policy, model, seed)
         feed = Feed(rows, policy, model, seed, guessed)
         best = _BestEpoch(model, judge) if judge and recipe.patience else None
+        if recipe.head == "logistic" and feed.steps and recipe.loss == "both":
+            # A head that is right from the first step keeps what the encoder knew (Kumar et al., 2022).
+            # Without the all-pairs term, it would leave the encoder too little to learn from.
+            _fit_logistic_head(model, feed)
         steps = _descend(model, objective, feed, best)
         if recipe.head == "logistic":
             _fit_logistic_head(model, feed)
@@ -144,8 +148,13 @@ def _fit_logistic_head(model: Classifier, feed: Feed) -> None:
     pairs = feed.rows.pairs and [str(rows.pairs[i]) for i in kept]
     features = model.features([rows.texts[i] for i in kept], pairs)
     targets = features.new_tensor([rows.targets[i] for i in kept])
-    weights = features.new_ones(len(kept))
+    # Copies share their original's weight, or their number alone would weaken the head's penalty.
+    versions = Counter(rows.source[i] for i in kept)
+    weights = features.new_tensor(
+        [1 if rows.source[i] is None else 1 / versions[rows.source[i]] for i in kept]
+    )
     if model.recipe.sampling != "shuffled":
-        sizes = Counter(rows.labels[i] for i in kept)
-        weights = features.new_tensor([len(kept) / len(sizes) / sizes[rows.labels[i]] for i in kept])
+        members = torch.nn.functional.one_hot(targets.argmax(dim=1)).to(weights)
+        sizes = weights @ members
+        weights *= weights.sum() / sizes.count_nonzero() / (members @ sizes)
     fit_head(model.head, model.task, features, targets, weights)

@@ -22,7 +22,8 @@ def mean_pool(hidden: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
 
 
 def pool(kind: str, hidden: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-    return hidden[:, 0] if kind == "first" else mean_pool(hidden, mask)
+    features = hidden[:, 0] if kind == "first" else mean_pool(hidden, mask)
+    return torch.nn.functional.normalize(features) if kind == "unit-mean" else features
 
 
 class PooledConfig(PreTrainedConfig):

@@ -46,7 +46,7 @@ def test_packed_rows_give_the_outputs_and_gradients_of_padded_ones(
     def through(path):
         encoder.network.zero_grad()
         hidden = path(encoder.embed(tokens.ids), tokens.mask, tokens.types)[tokens.mask]
-        (hidden * probe).sum().backward()
+        (hidden.cpu() * probe).sum().backward()
         return hidden, [
             value.grad.clone() for value in encoder.network.parameters() if value.grad is not None
         ]

@@ -123,7 +123,7 @@ def test_long_tail_sampling_evens_the_classes_and_augments_the_rare_ones(small_m
     rows = everything.take([*range(0, 120, 3), *range(1, 60, 3), *range(2, 12, 3)])  # 40, 20 and 4 rows.
     fed = batches(load_encoder(small_model), rows, SWAPS, Recipe(steps=99, sampling="long-tail"), 99)
     targets, viewed = (
-        torch.cat([getattr(batch, name) for batch in fed]) for name in ("targets", "view_weights")
+        torch.cat([getattr(batch, name) for batch in fed]).cpu() for name in ("targets", "view_weights")
     )
     peaks, classes = targets.max(dim=1)
     for index, shortfall in enumerate([0.0, 0.5, 0.9]):
@@ -148,7 +148,7 @@ def test_scoring_in_sorted_bfloat16_batches_matches_plain_scoring(small_model, t
     fast = model.logits(rows.texts, None)
     model.mixed_precision = False
     exact = model.logits(rows.texts, None)
-    inputs = encoder.tokenizer(rows.texts, padding=True, return_tensors="pt")
+    inputs = encoder.tokenizer(rows.texts, padding=True, return_tensors="pt").to(encoder.device)
     mask = inputs["attention_mask"][..., None]
     plain = model.head((encoder.network(**inputs).last_hidden_state * mask).sum(dim=1) / mask.sum(dim=1))
     torch.testing.assert_close(exact, plain, atol=1e-4, rtol=0)
