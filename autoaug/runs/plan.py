@@ -41,7 +41,7 @@ class Plan(Frozen):
     chose_arms: bool = False  # Whether the fixed policy was once chosen on the rows that measure it.
     spaces: tuple[Space, ...] = ()
     trials: int = 0
-    affordable: float = 1.0  # The share of the default number of trials that costly folds leave.
+    affordable: float = 1.0  # The share of the default number of trials that their cost leaves.
     finalists: int = 1  # Of the first space. Any other has one.
     seeds: tuple[int, ...]  # For confirmation.
     search_seed: int  # Every policy trial trains with it.

@@ -136,11 +136,11 @@ def _notes(
     if failures := [trial.failure for trial in trials if trial.failure]:
         yield f"{len(failures)} of {len(trials)} trials failed, the first with: {failures[0]}"
     if (
-        plan.options.trials is None
-        and plan.trials < trial_count(None, plan.spaces)
+        plan.spaces
+        and plan.trials < trial_count(plan.options.trials, plan.spaces)
         and plan == full_scope(plan)
     ):
-        yield f"These folds are costly, so it ran {plan.trials} policy trials. --trials asks for more."
+        yield f"These trials are costly, so it ran {plan.trials}. More seldom help, but --trials asks for them."
     if (full := full_scope(plan)) != plan:
         yield (
             f"The time budget allowed {plan.trials} of {full.trials} policy trials, and "

@@ -14,6 +14,7 @@ from autoaug.training.metrics import METRICS, skewed
 _BATCH_SIZE = 16
 _TRAINED_LAYERS = 6
 _FOLD_WORK = 1.5e10  # Steps times tokens a row times parameters: 50 steps of MiniLM on 27 tokens.
+_TRIAL_WORK = 2.5e10  # Three folds of 100 rows of 16 tokens.
 _CHARACTERS_A_TOKEN = 4.5
 
 
@@ -49,26 +50,22 @@ def mean_tokens(rows: Rows, max_length: int) -> float:
     return float(np.minimum(lengths / _CHARACTERS_A_TOKEN + 2, max_length).mean())
 
 
-def _fold_budget(splits: Splits, checkpoint: Checkpoint) -> tuple[int, float]:
-    """The steps that a fold's rows call for, and those that it can afford."""
-    steps = steps_for(round(len(splits.train) * (1 - 1 / len(splits.folds))))
-    return steps, _FOLD_WORK / (mean_tokens(splits.train, 128) * checkpoint.layer_parameters)
-
-
 def fold_steps(splits: Splits, checkpoint: Checkpoint) -> int | None:
     """A fold trains on fewer rows. Costly steps are halved at most: cutting the texts would lose more."""
     if not splits.folds:
         return None
-    steps, affordable = _fold_budget(splits, checkpoint)
-    return round(min(steps, max(steps / 2, affordable)))
+    steps = steps_for(round(len(splits.train) * (1 - 1 / len(splits.folds))))
+    return round(min(steps, max(steps / 2, _FOLD_WORK / _step_work(splits, checkpoint))))
 
 
 def affordable_share(splits: Splits, checkpoint: Checkpoint) -> float:
-    """Of the usual trials. It is below 1 where even half of a fold's steps cost too much."""
-    if not splits.folds:
-        return 1.0
-    steps, affordable = _fold_budget(splits, checkpoint)
-    return min(1.0, 2 * affordable / steps)
+    """Of the usual number of trials, with the control's recipes."""
+    steps = len(splits.folds) * (fold_steps(splits, checkpoint) or 0) or steps_for(len(splits.train))
+    return min(1.0, _TRIAL_WORK / (steps * _step_work(splits, checkpoint)))
+
+
+def _step_work(splits: Splits, checkpoint: Checkpoint) -> float:
+    return mean_tokens(splits.train, 128) * checkpoint.layer_parameters
 
 
 def candidate_recipes(

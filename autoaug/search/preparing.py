@@ -176,7 +176,8 @@ def make_plan(
         control=contest.control,
         arms=contest.arms,
         spaces=contest.spaces,
-        affordable=affordable_share(splits, checkpoint),
+        # Only in the default space and recipes are a few trials known to find what twenty do.
+        affordable=1.0 if recipe or options.space else affordable_share(splits, checkpoint),
         seeds=(),
         search_seed=training_seeds(options)[0],
     )
