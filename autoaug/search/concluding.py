@@ -140,7 +140,7 @@ def _notes(
         and plan.trials < trial_count(plan.options.trials, plan.spaces)
         and plan == full_scope(plan)
     ):
-        yield f"These trials are costly, so it ran {plan.trials}. More seldom help, but --trials asks for them."
+        yield f"These trials are costly, so it ran {plan.trials}. More seldom help; --trials asks for more."
     if (full := full_scope(plan)) != plan:
         yield (
             f"The time budget allowed {plan.trials} of {full.trials} policy trials, and "
