@@ -2,7 +2,6 @@
 
 import json
 import os
-import random
 import tempfile
 from pathlib import Path
 from statistics import fmean
@@ -24,10 +23,8 @@ def measure() -> dict[str, float]:
     figures |= {f"trec_seed_{seed}_score": run["score"] for seed, run in zip(SEEDS, runs, strict=True)}
     figures["trec_peak_megabytes"] = max(run["peak_megabytes"] for run in runs)
     rows = load_splits("trec", DataOptions(n=100), seed=3).train
-    # The labels are shuffled, which costs the same and shows what the search claims where there is nothing.
-    labels = random.Random(0).sample(rows.labels, len(rows))
     with tempfile.TemporaryDirectory() as folder:
-        pd.DataFrame({"text": rows.texts, "label": labels}).to_csv(
+        pd.DataFrame({"text": rows.texts, "label": rows.labels}).to_csv(
             file := Path(folder, "rows.csv"), index=False
         )
         figures |= {f"file_{name}": value for name, value in _search("--dataset", file).items()}

@@ -97,8 +97,9 @@ def _print_rows(rows: "AugmentedRows", most_named: int) -> None:
     names = [op or f"row {(source or 0) + 1}" for op, source in zip(rows.ops, rows.source, strict=True)]
     width = max(map(len, names))
     first_named = len(rows) - rows.source.count(None)
+    distinct_named = {text: index for index, text in reversed(list(enumerate(rows.texts))[first_named:])}
     original = 0
-    for index, name in enumerate(names[: first_named + most_named]):
+    for index in [*range(first_named), *sorted(distinct_named.values())[:most_named]]:
         is_copy = rows.ops[index] is not None and index < first_named
         if not is_copy:
             original = index
@@ -111,7 +112,7 @@ def _print_rows(rows: "AugmentedRows", most_named: int) -> None:
         ]
         console.print(
             Text.assemble(
-                (f"{name:<{width}}  ", "dim" if is_copy else "bold"),
+                (f"{names[index]:<{width}}  ", "dim" if is_copy else "bold"),
                 Text("  ||  ").join(sides),
                 (_one_line(_soft_label(rows.targets[index], rows.classes)), "cyan"),
             )

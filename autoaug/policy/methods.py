@@ -169,7 +169,8 @@ def text_operations(method: Method) -> frozenset[str]:
     """The edits of text that the method can call for. `eda` stands for one of its four at random."""
     match method:
         case SoftEda():
-            return frozenset(name for name, edit in method.operations.items() if edit.weight)
+            chosen = (name for name, edit in method.operations.items() if edit.weight)
+            return frozenset(chosen if method.probability else ())
         case TextAutoAugment():
             return frozenset(step.operation for steps in method.sub_policies for step in steps)
         case Perturbation(after=str(operation)):

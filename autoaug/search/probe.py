@@ -1,12 +1,13 @@
 """Choosing an encoder where none was named, by how well its frozen features tell the labels."""
 
+import functools
 import random
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from autoaug.data.rows import Rows, Splits
+from autoaug.data.rows import Label, Rows, Splits
 from autoaug.edits.lexicon import Lexicon
 from autoaug.edits.settings import Editing
 from autoaug.edits.words import Reader
@@ -58,7 +59,11 @@ def probe(candidates: Shortlist, splits: Splits) -> tuple[Checkpoint, tuple[str,
     if not costlier:
         return best, candidates.notes
     rows = _sample(splits)
-    credits = {each.name: _credits(each, rows, splits) for each in candidates.checkpoints}
+    known = _credits_of(rows.fingerprint, splits.classes)
+    for each in candidates.checkpoints:
+        if each not in known:
+            known[each] = _credits(each, rows, splits)
+    credits = {each.name: known[each] for each in candidates.checkpoints}
     for rival in costlier:
         lead = credits[rival.name] - credits[best.name]
         if lead.mean() > lead.std() / np.sqrt(len(lead)):
@@ -69,6 +74,12 @@ def probe(candidates: Shortlist, splits: Splits) -> tuple[Checkpoint, tuple[str,
         "a near tie goes to the cheaper). --model names your own."
     )
     return best, (*candidates.notes, note)
+
+
+@functools.lru_cache(maxsize=64)
+def _credits_of(fingerprint: str, classes: tuple[Label, ...]) -> dict[Checkpoint, Values]:
+    """A table to fill. Each arm of a grid asks about the same rows."""
+    return {}
 
 
 def _sample(splits: Splits) -> Rows:

@@ -64,7 +64,7 @@ def train(
         feed = Feed(rows, policy, model, seed, guessed)
         best = _BestEpoch(model, judge) if judge and recipe.patience else None
         if recipe.head == "logistic" and feed.steps and recipe.loss == "both":
-            # A head that is right from the first step keeps what the encoder knew (Kumar et al., 2022).
+            # A head that is right from the first step keeps what the encoder knew.
             # Without the all-pairs term, it would leave the encoder too little to learn from.
             _fit_logistic_head(model, feed)
         steps = _descend(model, objective, feed, best)

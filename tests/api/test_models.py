@@ -26,6 +26,7 @@ def piped(folder, inputs, **options):
     ("architecture", "recipe"),
     [
         ("bert", QUICK),
+        ("bert", QUICK | {"pooling": "unit-mean", "head": "logistic", "loss": "both"}),
         ("roberta", QUICK | {"pooling": "first", "head": "pooler"}),
         ("deberta-v3", QUICK | {"head": "mlp"}),
     ],

@@ -81,3 +81,10 @@ def test_there_are_none_where_they_make_no_sense():
 def test_a_template_must_hold_the_name():
     with pytest.raises(ValidationError, match="needs"):
         ClassNames(templates=["About {}"])
+
+
+@pytest.mark.parametrize(("classes", "weight", "each"), [(2, 3, 24), (5, 3, 10), (150, 3, 3), (2, 0, 0)])
+def test_few_classes_get_more_rows_each(classes, weight, each):
+    names = tuple(f"team number {index}" for index in range(classes))
+    rows = policy(names, weight=weight, at_least=48).class_rows()
+    assert rows.labels == [name for name in names for _ in range(each)]

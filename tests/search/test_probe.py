@@ -53,6 +53,15 @@ def test_a_better_encoder_is_chosen_and_named(listed, tiny_models, small_model):
     assert plan(unrepeated_words(), model=tiny_models["bert"]).model == str(tiny_models["bert"])
 
 
+def test_the_same_rows_are_probed_once(listed, tiny_models, small_model, tickets, monkeypatch):
+    listed([tiny_models["bert"], small_model])
+    calls, credits = [], probe._credits
+    monkeypatch.setattr(probe, "_credits", lambda *arguments: calls.append(1) or credits(*arguments))
+    for seed in (71, 71, 72):
+        plan(tickets(30, seed))
+    assert len(calls) == 4
+
+
 def test_scores_are_probed_too(listed, tiny_models, small_model):
     listed([tiny_models["bert"], small_model])
     texts, labels = unrepeated_words()

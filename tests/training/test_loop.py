@@ -16,7 +16,7 @@ from autoaug.training.encoder import load_encoder
 from autoaug.training.feed import Feed
 from autoaug.training.loop import train
 from autoaug.training.metrics import score, truth
-from autoaug.training.objectives import all_pairs_loss
+from autoaug.training.objectives import Objective, all_pairs_loss
 from autoaug.training.tasks import Classification
 
 CLASSES = ("billing", "bug", "shipping")
@@ -50,6 +50,7 @@ def test_each_architecture_learns_its_rows(tiny_models, rows, architecture):
     [
         {"steps": 30, "head_rate": 5e-3},
         {"steps": 20, "loss": "both", "head": "logistic"},
+        {"steps": 20, "loss": "both", "head": "logistic", "pooling": "unit-mean", "sampling": "balanced"},
         {"steps": 20, "loss": "all-pairs", "head": "logistic"},
         {"steps": 0, "head": "logistic"},
         {"epochs": 15, "pooling": "first", "head": "pooler", "head_rate": 3e-3},
@@ -62,6 +63,32 @@ def test_each_kind_of_recipe_generalises(small_model, tickets, settings):
         load_encoder(small_model), seen, CLASSES, PLAIN, Recipe(learning_rate=6e-4, **settings), 0
     )
     assert accuracy(trained.model, unseen) > 0.65
+
+
+@pytest.mark.parametrize(("loss", "starts_fitted"), [("both", True), ("task", False)])
+def test_only_both_losses_start_from_a_fitted_head(small_model, rows, monkeypatch, loss, starts_fitted):
+    right, plain_loss = [], Objective.loss
+
+    def watched(self, model, batch, progress):
+        right.append((model.read(batch.tokens).logits.argmax(1) == batch.targets.argmax(1)).float().mean())
+        return plain_loss(self, model, batch, progress)
+
+    monkeypatch.setattr(Objective, "loss", watched)
+    recipe = Recipe(steps=1, batch_size=48, loss=loss, head="logistic", dropout=False)
+    train(load_encoder(small_model), rows, CLASSES, PLAIN, recipe, seed=0)
+    assert (right[0] > 0.8) == starts_fitted
+
+
+@pytest.mark.parametrize("sampling", ["shuffled", "balanced"])
+def test_copies_that_change_nothing_leave_a_frozen_encoders_head_as_it_is(small_model, rows, sampling):
+    rows = Rows([text.replace(" ", "-") for text in rows.texts], rows.labels)  # One word: nothing to swap.
+    copying = Policy(Record(method=SoftEda(operations={"swap": Edit()}, probability=0.5, copies=8)))
+    recipe = Recipe(steps=0, head="logistic", sampling=sampling, precision="float32")
+    plain, copied = (
+        train(load_encoder(small_model), rows, CLASSES, each, recipe, seed=0).model.logits(rows.texts, None)
+        for each in (PLAIN, copying)
+    )
+    torch.testing.assert_close(copied, plain, atol=0.1, rtol=0)
 
 
 def test_a_seed_gives_one_model_whatever_the_worker_trained_before(small_model, rows):
