@@ -25,7 +25,7 @@ method:
     weight: {choice: [0, 1, 3, 6], default: 3}
     at_least: {choice: [0, 24, 48, 96], default: 48}
     smoothing: {uniform: [0.0, 0.3], default: 0.0}
-# These did best across six data sets. The first is builtin:default, and the last needs no names.
+# Policies like these did best across six data sets. The first is builtin:default; the last needs no names.
 start:
   - {}
   - {probability: 0.0}
