@@ -38,6 +38,7 @@ class Recipe(Frozen):
     loss: Literal["task", "all-pairs", "both"] = "task"
     pooling: Literal["mean", "unit-mean", "first"] = "mean"
     head: Literal["linear", "logistic", "mlp", "pooler"] = "linear"
+    balanced_head: bool = False  # A logistic head weighs the classes equally, whatever the sampling.
     train_embeddings: bool = False
     frozen_layers: NonNegativeInt = 0
     sampling: Sampling = "shuffled"

@@ -13,6 +13,7 @@ from autoaug.training.metrics import METRICS, skewed
 
 _BATCH_SIZE = 16
 _TRAINED_LAYERS = 6
+_FEW_ROWS_A_CLASS = 4
 _FOLD_WORK = 1.5e10  # Steps times tokens a row times parameters: 50 steps of MiniLM on 27 tokens.
 _TRIAL_WORK = 2.5e10  # Three folds of 100 rows of 16 tokens.
 _CHARACTERS_A_TOKEN = 4.5
@@ -77,6 +78,8 @@ def candidate_recipes(
         "head": "logistic",
         # A class's name is a short text, whose mean is up to three times as long as a long text's.
         "pooling": "unit-mean" if splits.classes else "mean",
+        # Holding a row out halves so small a class, and an unweighted head would then shun that very class.
+        "balanced_head": len(splits.train) < _FEW_ROWS_A_CLASS * len(splits.classes),
         "dropout": False,
         "sampling": "long-tail" if options.imbalance and splits.classes else sampling,
     }
@@ -95,8 +98,7 @@ def candidate_recipes(
     else:
         both = {"loss": "both"}
         recipes = [deep | both, shallow | both, deep | {"loss": "all-pairs"}, deep | task]
-    balanced = {"sampling": "balanced"} if splits.classes and common["sampling"] == "shuffled" else {}
-    recipes.insert(2, common | balanced | {"steps": 0})
+    recipes.insert(2, common | {"steps": 0, "balanced_head": bool(splits.classes)})
     return tuple(map(Recipe.model_validate, recipes))
 
 

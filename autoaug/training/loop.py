@@ -153,7 +153,7 @@ def _fit_logistic_head(model: Classifier, feed: Feed) -> None:
     weights = features.new_tensor(
         [1 if rows.source[i] is None else 1 / versions[rows.source[i]] for i in kept]
     )
-    if model.recipe.sampling != "shuffled":
+    if model.task.classes and (model.recipe.balanced_head or model.recipe.sampling != "shuffled"):
         members = torch.nn.functional.one_hot(targets.argmax(dim=1)).to(weights)
         sizes = weights @ members
         weights *= weights.sum() / sizes.count_nonzero() / (members @ sizes)

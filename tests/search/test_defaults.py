@@ -49,6 +49,21 @@ def test_another_recipe_must_lead_the_first_by_more_than_noise(plan, lead, chose
     assert standings.recipe == standings.tuned.spec.recipe == planned.recipes[chosen]
 
 
+def test_with_two_rows_a_class_no_recipe_has_a_balanced_head_to_itself(small_model, tickets):
+    texts, asked = tickets(60)[0], search_options({"model": small_model})
+
+    def balanced(classes):
+        rows = texts, [f"team {row % classes}" for row in range(len(texts))]
+        splits, contest = load_splits(rows, asked.data, asked.seed), preparing.search_contest(asked)
+        return [
+            each.balanced_head
+            for each in preparing.plan_with_encoder(rows, splits, asked, contest)[0].recipes
+        ]
+
+    assert all(balanced(30))
+    assert sum(balanced(3)) == 1
+
+
 def test_the_first_trial_is_the_built_in_default_and_the_second_needs_no_synonyms(tickets):
     space, builtin = load_space("default"), autoaug.load_policy("builtin:default")
     first, second = (space.at(space.defaults | start) for start in space.start[:2])
