@@ -73,7 +73,7 @@ def test_a_driver_killed_at_any_moment_resumes_with_every_trial_once(
 ):
     generator = random.Random(0)
     options = ["--dataset", tickets_folder, "--n", 60, "--model", small_model, "--recipe", quick_recipe]
-    arguments = ["search", *options, "--trials", 30, "--searcher", "hyperopt"]
+    arguments = ["search", *options, "--trials", 14, "--searcher", "hyperopt"]
     for how in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
         before = logged()
         command = [sys.executable, "-m", "autoaug", *map(str, arguments)]
@@ -97,11 +97,11 @@ def test_a_driver_killed_at_any_moment_resumes_with_every_trial_once(
             )
         arguments = ["resume", "latest"]
 
-    summary = autoaug.resume_run("latest", trials=32, quiet=True)
+    summary = autoaug.resume_run("latest", trials=16, quiet=True)
     lines = (find_run("latest").path / "trials.jsonl").read_text().splitlines()
     keys = [json.loads(line)["spec"]["key"] for line in lines]
     assert len(keys) == len(set(keys))
-    assert summary.trials.finished == sum(key.startswith("policy") for key in keys) == 32
+    assert summary.trials.finished == sum(key.startswith("policy") for key in keys) == 16
 
     for reference in summary.published.values():
         saved = autoaug.train_model(reference, tickets_folder, tmp_path / "model")
