@@ -74,12 +74,13 @@ def candidate_recipes(
 ) -> tuple[Recipe, ...]:
     """The likeliest first, since a time budget cuts from the end."""
     sampling = "shuffled" if metric in ("accuracy", "pearson", "spearman") else "balanced"
+    tiny_classes = len(splits.train) < _FEW_ROWS_A_CLASS * len(splits.classes)
     common = {
         "head": "logistic",
         # A class's name is a short text, whose mean is up to three times as long as a long text's.
         "pooling": "unit-mean" if splits.classes else "mean",
         # Holding a row out halves so small a class, and an unweighted head would then shun that very class.
-        "balanced_head": len(splits.train) < _FEW_ROWS_A_CLASS * len(splits.classes),
+        "balanced_head": tiny_classes,
         "dropout": False,
         "sampling": "long-tail" if options.imbalance and splits.classes else sampling,
     }
@@ -97,7 +98,9 @@ def candidate_recipes(
         recipes = [deep | task, shallow | task]
     else:
         both = {"loss": "both"}
-        recipes = [deep | both, shallow | both, deep | {"loss": "all-pairs"}, deep | task]
+        # A batch seldom holds two rows of a tiny class, so all-pairs alone could only push rows apart.
+        pairs = [] if tiny_classes else [deep | {"loss": "all-pairs"}]
+        recipes = [deep | both, shallow | both, *pairs, deep | task]
     recipes.insert(2, common | {"steps": 0, "balanced_head": bool(splits.classes)})
     return tuple(map(Recipe.model_validate, recipes))
 

@@ -60,8 +60,8 @@ def test_with_two_rows_a_class_no_recipe_has_a_balanced_head_to_itself(small_mod
             for each in preparing.plan_with_encoder(rows, splits, asked, contest)[0].recipes
         ]
 
-    assert all(balanced(30))
-    assert sum(balanced(3)) == 1
+    assert balanced(30) == [True] * 4
+    assert balanced(3) == [False, False, True, False, False]
 
 
 def test_the_first_trial_is_the_built_in_default_and_the_second_needs_no_synonyms(tickets):
