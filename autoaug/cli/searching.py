@@ -36,7 +36,7 @@ def search(
     searcher: Annotated[str | None, Option(metavar="optuna|hyperopt|random", help="Default: optuna.")] = None,
     trials: Annotated[
         int | None,
-        Option(metavar="K", help="Policy trials of all types. Default: 22, or down to 8 costly ones."),
+        Option(metavar="K", help="Policy trials of all types. Default: 22, or fewer costly ones."),
     ] = None,
     time_budget: Annotated[str | None, Option(metavar="10m", help="A limit on the whole search.")] = None,
     metric: Metric = None,

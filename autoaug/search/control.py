@@ -14,6 +14,7 @@ from autoaug.training.metrics import METRICS, skewed
 _BATCH_SIZE = 16
 _TRAINED_LAYERS = 6
 _FEW_ROWS_A_CLASS = 4
+_LONG_TEXT_TOKENS = 64
 _FOLD_WORK = 1.5e10  # Steps times tokens a row times parameters: 50 steps of MiniLM on 27 tokens.
 _TRIAL_WORK = 2.5e10  # Three folds of 100 rows of 16 tokens.
 _CHARACTERS_A_TOKEN = 4.5
@@ -63,6 +64,11 @@ def affordable_share(splits: Splits, checkpoint: Checkpoint) -> float:
     """Of the usual number of trials, with the control's recipes."""
     steps = len(splits.folds) * (fold_steps(splits, checkpoint) or 0) or steps_for(len(splits.train))
     return min(1.0, _TRIAL_WORK / (steps * _step_work(splits, checkpoint)))
+
+
+def too_long_for_dnd(splits: Splits, affordable: float) -> bool:
+    """Its steps cost twice as much, which matters once long texts have cut the trials to the fewest."""
+    return affordable < 1 / 3 and mean_tokens(splits.train, 128) > _LONG_TEXT_TOKENS
 
 
 def _step_work(splits: Splits, checkpoint: Checkpoint) -> float:

@@ -29,6 +29,7 @@ from autoaug.search.control import (
     check_metrics,
     check_recipe,
     choose_metric,
+    too_long_for_dnd,
     with_self_training,
 )
 from autoaug.search.probe import probe, shortlist
@@ -38,7 +39,7 @@ from autoaug.training.checkpoints import Checkpoint, find_checkpoint
 
 _TRIALS_OF_ONE_SPACE = 20
 _TRIALS_OF_TWO_SPACES = 22
-_FEWEST_TRIALS = 8
+_FEWEST_TRIALS_OF_ONE_SPACE = 7
 _FINALISTS = 2
 
 
@@ -102,7 +103,8 @@ def plan_with_encoder(
     plan_for(cheapest)  # A mistake should not wait for the probe.
     affordable = [each for each in costlier if has_room(plan_for(each), splits, each)]
     checkpoint, notes = probe(replace(candidates, checkpoints=(cheapest, *affordable)), splits)
-    return plan_for(checkpoint).model_copy(update={"notes": splits.notes + notes}), checkpoint
+    plan = plan_for(checkpoint)
+    return plan.model_copy(update={"notes": plan.notes + notes}), checkpoint
 
 
 def default_name(splits: Splits) -> str:
@@ -113,7 +115,7 @@ def trial_count(wanted: int | None, spaces: tuple[Space, ...], affordable: float
     if not spaces:
         return 0
     usual = _TRIALS_OF_ONE_SPACE if len(spaces) == 1 else _TRIALS_OF_TWO_SPACES
-    count = wanted or max(round(usual * affordable), _FEWEST_TRIALS)
+    count = wanted or max(round(usual * affordable), _FEWEST_TRIALS_OF_ONE_SPACE + len(spaces) - 1)
     return min(count, int(spaces[0].size)) if is_grid(spaces[0]) else count
 
 
@@ -154,6 +156,14 @@ def make_plan(
     overrides = options.model_dump(include={"max_length", "sampling"}, exclude_none=True)
     recipes = tuple(each.model_copy(update=overrides) for each in recipes)
     check_recipe(recipes[0], splits, checkpoint.layers)
+    # Only in the default space and recipes are a few trials known to find what twenty do.
+    affordable = 1.0 if recipe or options.space else affordable_share(splits, checkpoint)
+    spaces, notes = contest.spaces, splits.notes
+    if len(spaces) > 1 and options.trials is None and too_long_for_dnd(splits, affordable):
+        spaces = spaces[:1]
+        notes += (
+            "DND is left out, since on texts this long it adds half the time. --trials brings it back.",
+        )
     now = datetime.now(UTC)
     plan = Plan(
         id=f"{now:%Y%m%d-%H%M%S}-{default_name(splits)[:40]}-{uuid.uuid4().hex[:4]}",
@@ -168,16 +178,15 @@ def make_plan(
         labels={use: rows for use, rows in splits.label_counts.items() if rows or use != "held_back"},
         folds=len(splits.folds),
         unlabeled=len(splits.unlabeled or ()),
-        notes=splits.notes,
+        notes=notes,
         model=checkpoint.name,
         metric=metric,
         editing=_editing(contest.editing, options, splits),
         recipes=recipes,
         control=contest.control,
         arms=contest.arms,
-        spaces=contest.spaces,
-        # Only in the default space and recipes are a few trials known to find what twenty do.
-        affordable=1.0 if recipe or options.space else affordable_share(splits, checkpoint),
+        spaces=spaces,
+        affordable=affordable,
         seeds=(),
         search_seed=training_seeds(options)[0],
     )

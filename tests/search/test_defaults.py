@@ -31,8 +31,10 @@ def plan(small_model, tickets):
 
 def test_costlier_trials_are_fewer_unless_more_was_asked(plan):
     short, middling, long = (plan(repeats).trials for repeats in (1, 2, 20))
-    assert 22 == short > middling > long == 8
+    assert 22 == short > middling > long == 7
     assert plan(20, trials=30).trials == 30
+    assert [len(each.spaces) for each in (plan(2), plan(20), plan(20, trials=30))] == [2, 1, 2]
+    assert "DND is left out" in plan(20).notes[-1]
     assert plan(20, space="soft-autoaugment").trials == 20
 
 
