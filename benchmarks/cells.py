@@ -20,9 +20,9 @@ from autoaug.data.rows import Rows
 from autoaug.runs.summary import Summary
 from autoaug.search.probe import probe, shortlist
 from autoaug.storage import write_atomically
+from benchmarks.trial import MODEL
 from benchmarks.without_ray import side_by_side, without_ray
 
-MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 FOLDS, TEST_ROWS = 3, 1000
 Result = dict[str, Any]
 
