@@ -47,7 +47,18 @@ TaskOption = Annotated[
 ]
 Validation = Annotated[str | None, Option(metavar="FILE", help="Rows that choose among trials.")]
 Test = Annotated[str | None, Option(metavar="FILE", help="Rows that choose nothing and measure the gain.")]
-Unlabeled = Annotated[str | None, Option(metavar="FILE", help="Texts without labels, for self-training.")]
+Unlabeled = Annotated[
+    str | None,
+    Option(
+        metavar="FILE|rest|none",
+        help="Texts without labels to learn from. rest: the rows that --n left. "
+        "Default: the rows whose label is blank.",
+    ),
+]
+ExtraRows = Annotated[
+    str | None,
+    Option(metavar="FILE", help="More labelled rows, such as paraphrases or old data, for training only."),
+]
 Dataset = Annotated[
     str,
     Option("--dataset", metavar="DATASET", help="A built-in name, a file, a folder of splits, or a Hub id."),

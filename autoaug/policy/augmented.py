@@ -7,7 +7,7 @@ from typing import Any, Literal
 from autoaug.data.rows import Label
 from autoaug.data.tasks import Task, task_of
 
-Origin = Literal["original", "copy", "class-name", "pseudo-label"]
+Origin = Literal["original", "copy", "class-name", "extra", "pseudo-label"]
 
 
 @dataclass(frozen=True, repr=False)

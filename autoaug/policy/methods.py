@@ -1,10 +1,12 @@
 """The kinds of policy. A field has the same name here, in a search space and in the stored JSON."""
 
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from collections.abc import Container
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from autoaug.edits.operations import GENERATED, NEED_SYNONYMS, OPERATIONS
+from autoaug.policy.added_rows import SourceName, WithAddedRows
 from autoaug.schema import Fraction, Frozen
 
 if TYPE_CHECKING:  # A type checker can't read names from a table.
@@ -19,7 +21,9 @@ class Edit(Frozen):
     magnitude: Fraction = 0.1
 
 
-class NoAugmentation(Frozen):
+class NoAugmentation(WithAddedRows):
+    """It makes no rows of its own. With no added rows either, it is plain training."""
+
     kind: Literal["none"] = "none"
 
 
@@ -40,7 +44,7 @@ class ClassNames(Frozen):
         return templates
 
 
-class SoftEda(Frozen):
+class SoftEda(WithAddedRows):
     """Choi et al. 2024: copies made by one operation, with smoothed targets."""
 
     kind: Literal["soft-eda"] = "soft-eda"
@@ -58,7 +62,7 @@ class Step(Frozen):
     magnitude: Fraction
 
 
-class TextAutoAugment(Frozen):
+class TextAutoAugment(WithAddedRows):
     """Ren et al. 2021: each copy goes through the steps of one sub-policy."""
 
     kind: Literal["text-autoaugment"] = "text-autoaugment"
@@ -76,7 +80,7 @@ class TextAutoAugment(Frozen):
         return sub_policies
 
 
-class Perturbation(Frozen):
+class Perturbation(WithAddedRows):
     """A second view of each batch, made on its word embeddings."""
 
     kind: Literal["perturbation"] = "perturbation"
@@ -123,7 +127,7 @@ class Snapshot(Frozen):
     sub_policies: tuple[Annotated[tuple[Stage, ...], Field(min_length=1)], ...] = Field(min_length=1)
 
 
-class Dnd(Frozen):
+class Dnd(WithAddedRows):
     """Kim et al. 2022: a policy learned together with the model."""
 
     kind: Literal["dnd"] = "dnd"
@@ -193,3 +197,32 @@ def text_operations(method: Method) -> frozenset[str]:
 
 def needs_lexicon(method: Method) -> bool:
     return not text_operations(method).isdisjoint(NEED_SYNONYMS)
+
+
+def sources_of(method: Method) -> tuple[SourceName, ...]:
+    """Where its rows come from, besides the labelled ones. A second view of a row counts as a copy."""
+    names = method.class_names if isinstance(method, SoftEda) else None
+    used: dict[SourceName, object] = {
+        "class-names": names and names.weight,
+        "copies": text_operations(method) or family(method) != "text",
+        "extra-rows": method.extra_rows,
+        "unlabeled": method.unlabeled,
+    }
+    return tuple(source for source, is_used in used.items() if is_used)
+
+
+def with_only(method: Method, sources: Container[SourceName]) -> Method:
+    """The same method with its other sources turned off."""
+    if not any(source in sources for source in sources_of(method)):
+        return NoAugmentation()
+    added: dict[str, Any] = {
+        "extra_rows": method.extra_rows if "extra-rows" in sources else None,
+        "unlabeled": method.unlabeled if "unlabeled" in sources else None,
+    }
+    if not isinstance(method, SoftEda):
+        return method.model_copy(update=added) if "copies" in sources else NoAugmentation(**added)
+    own = {
+        "class_names": method.class_names if "class-names" in sources else None,
+        "probability": method.probability if "copies" in sources else 0.0,
+    }
+    return method.model_copy(update=added | own)

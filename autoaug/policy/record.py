@@ -5,6 +5,7 @@ from typing import Any
 from autoaug.data.rows import Label
 from autoaug.data.tasks import TASKS, Classification, Task, TaskName
 from autoaug.edits.settings import Editing
+from autoaug.policy.added_rows import SourceName
 from autoaug.policy.methods import Method, NoAugmentation
 from autoaug.schema import Frozen
 
@@ -52,6 +53,10 @@ class Provenance(Frozen):
     gain: Gain | None
     verdict: str | None
     gain_of: str | None = None  # In words, the other policy that `gain` and `verdict` are about, if any.
+    sources: dict[SourceName, Gain] = {}  # What each of its sources added to those before it.
+    gain_alone: Gain | None = None  # Without its unlabelled and extra rows, where it has any.
+    turned_down: tuple[SourceName, ...] = ()  # The search had these, and this policy does without them.
+    robust_to: str | None = None  # The noise on half of the rows behind `validation` and `gain`.
     libraries: dict[str, str]
 
 
@@ -77,6 +82,6 @@ class Record(Frozen):
     def hurts(self) -> bool:
         """Whether its search found this very policy to be worse than no augmentation."""
         found = self.provenance
-        if found is None or found.gain_of or isinstance(self.method, NoAugmentation):
+        if found is None or found.gain_of or self.method == NoAugmentation():
             return False
         return found.verdict == "hurts"

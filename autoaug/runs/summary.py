@@ -4,6 +4,7 @@ from typing import Literal
 
 from autoaug.config.recipe import Recipe
 from autoaug.data.rows import Label
+from autoaug.policy.added_rows import SourceName
 from autoaug.policy.methods import Family, Method
 from autoaug.policy.record import Gain, Scores
 from autoaug.schema import Frozen
@@ -36,6 +37,7 @@ class Arm(Frozen):
     smooth_score: float | None = None  # Given where it chooses among the arms, in place of `validation`.
     test: float | None = None
     held_back: float | None = None
+    noised: float | None = None  # With --robust-to: on the rows that measure the gain, noised.
     gain: Gain | None = None  # Over the control.
     metrics: dict[str, float] = {}  # Every metric of the task, on the rows that measure the gain.
     steps: int | None = None
@@ -99,6 +101,10 @@ class Summary(Frozen):
     winner: str | None = None  # What `searched` is: "no-augmentation", "eda" or a policy such as "policy-07".
     gain: Gain | None = None
     gain_of: str | None = None  # The arm.
+    sources: dict[SourceName, Gain] = {}  # What each source of the winner added to those before it.
+    gain_alone: Gain | None = None  # The winner's without its unlabelled and extra rows, where it has any.
+    turned_down: tuple[SourceName, ...] = ()  # The sources that were tried, and did not earn a place.
+    robust_to: str | None = None  # Then `validation` and the gains count clean and noised rows alike.
     measured_on: MeasuredOn | None = None
     seeds: int = 0
     verdict: Verdict | None = None

@@ -24,6 +24,7 @@ class GivenRows:
     seed: int = 0
     epoch: int = 0
     editor: Editor | None = None  # Ready for these texts.
+    originals: int = 0  # Where these rows are added to the labelled ones, how many those are.
 
 
 class RowSource(ABC):

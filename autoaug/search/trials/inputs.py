@@ -1,6 +1,7 @@
 """What all the trials of a run share. A worker receives it once."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from autoaug.config.recipe import Recipe
 from autoaug.data.dataset import Splits
-from autoaug.data.rows import Rows
 from autoaug.data.tasks.base import Values
 from autoaug.policy.methods import Method
 from autoaug.policy.policy import Policy
@@ -46,14 +46,16 @@ class Inputs:
 
         return load_encoder(self._model_folder, self.device)
 
-    def train(self, rows: Rows, method: Method, recipe: Recipe, seed: int) -> "Trained":
+    def train(self, rows: Sequence[int], method: Method, recipe: Recipe, seed: int) -> "Trained":
+        """On these of the training rows."""
         from autoaug.training.loop import train
 
         def judge(model: "Classifier") -> float:
             return self.evaluation.score(self.evaluation.true, model.predict(self.evaluation.rows))
 
         policy, splits = self.policy(method), self.splits
-        return train(self.encoder(), rows, splits.task, policy, recipe, seed, judge, splits.unlabeled)
+        labelled = splits.train.take(rows)
+        return train(self.encoder(), labelled, splits.task, policy, recipe, seed, judge, splits.unlabeled)
 
     @cached_property
     def _model_folder(self) -> Path:

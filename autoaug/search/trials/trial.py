@@ -68,7 +68,7 @@ def run_trial(inputs: Inputs, spec: TrialSpec) -> Outcome:
 def train_final(inputs: Inputs, method: Method, recipe: Recipe, seed: int) -> tuple[Outcome, "Trained"]:
     """Train on all the training rows, and score the model as a user would run it."""
     evaluation, splits = inputs.evaluation, inputs.splits
-    trained = inputs.train(splits.train, method, recipe, seed)
+    trained = inputs.train(range(len(splits.train)), method, recipe, seed)
     trained.model.mixed_precision = False
     unseen = trained.model.predict(splits.unseen) if splits.unseen else []
     fits = evaluation.fits() if evaluation.final_training_validates else []
@@ -78,8 +78,7 @@ def train_final(inputs: Inputs, method: Method, recipe: Recipe, seed: int) -> tu
 def _fits(inputs: Inputs, spec: TrialSpec) -> Iterator[tuple["Trained", _Scored]]:
     recipe = inputs.evaluation.recipe_of_a_fit(spec.recipe)
     for fit in inputs.evaluation.fits(spec.fold):
-        rows = inputs.splits.train.take(fit.trained)
-        trained = inputs.train(rows, spec.method, recipe, spec.seed + fit.seed_offset)
+        trained = inputs.train(fit.trained, spec.method, recipe, spec.seed + fit.seed_offset)
         yield trained, _score(inputs, fit, trained)
 
 
