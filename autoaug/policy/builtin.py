@@ -2,13 +2,22 @@
 
 from autoaug.edits.lexicon import Lexicon
 from autoaug.errors import PolicyError, offer
-from autoaug.policy.methods import ClassNames, Edit, Method, SoftEda, TextOperation, needs_lexicon
+from autoaug.policy.methods import (
+    ClassNames,
+    Edit,
+    Method,
+    NoAugmentation,
+    SoftEda,
+    TextOperation,
+    needs_lexicon,
+)
 from autoaug.policy.policy import Policy
 from autoaug.policy.record import Record
 
 _EDA: dict[TextOperation, Edit] = {"synonym": Edit(), "insert": Edit(), "swap": Edit(), "delete": Edit()}
 
 BUILTIN_METHODS: dict[str, Method] = {
+    "none": NoAugmentation(),
     "eda": SoftEda(operations=_EDA),
     "aeda": SoftEda(operations={"aeda": Edit()}),
     "soft-eda": SoftEda(operations=_EDA, copy_smoothing=0.1),

@@ -15,11 +15,12 @@ from autoaug.edits.operations import NAMES, NEED_SYNONYMS, TFIDF, spelt_out
 from autoaug.edits.words import Reader
 from autoaug.errors import PolicyError, offer
 from autoaug.policy import inputs
+from autoaug.policy.added_rows import ExtraRows
 from autoaug.policy.augmented import AugmentedRows
 from autoaug.policy.labels import Labelling, match
 from autoaug.policy.methods import Method, family, needs_lexicon, text_operations
 from autoaug.policy.record import Record
-from autoaug.policy.sources import SOURCES, ClassNameRows, GivenRows, RowSource
+from autoaug.policy.sources import SOURCES, ClassNameRows, GivenExtraRows, GivenRows, RowSource
 
 
 class Policy:
@@ -99,6 +100,21 @@ class Policy:
         """
         labelling = self._match(inputs.as_labels(labels, "labels"), classes, batch=False)
         return ClassNameRows(self.record).rows(GivenRows(labelling=labelling))
+
+    def extra_rows(
+        self, texts: Any, labels: Any, *, pairs: Any = None, originals: int, classes: Any = None
+    ) -> AugmentedRows:
+        """Your further labelled rows, such as paraphrases, with the targets and weights to train them with.
+
+        `originals` is the number of your own labelled rows, against which these are weighed. A policy that
+        has no settings for extra rows takes the default ones.
+        """
+        texts, pairs = _sides(texts, pairs)
+        labels = inputs.as_labels(labels, "labels", len(texts))
+        method = self.method.model_copy(update={"extra_rows": self.method.extra_rows or ExtraRows()})
+        labelling, count = self._match(labels, classes, batch=False), inputs.as_whole(originals, "originals")
+        given = GivenRows(texts, pairs, labels, labelling, originals=count)
+        return GivenExtraRows(self.record.model_copy(update={"method": method})).rows(given)
 
     def variants(
         self,
