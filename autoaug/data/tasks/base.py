@@ -124,6 +124,26 @@ class Task(ABC):
     def predicted_columns(self, logits: Tensor) -> dict[str, Any]:
         """What `predict` adds to the rows, from a saved model's logits, as arrays by the column's name."""
 
+    # Pseudo-labels, for a task that `takes_pseudo_labels`
+
+    def probabilities(self, logits: Tensor) -> Tensor:
+        """In the shape of the targets."""
+        raise NotImplementedError
+
+    def aligned(self, logits: Tensor, shares: Tensor) -> Tensor:
+        """Probabilities whose column means move to `shares`, the means of the given labels' targets.
+
+        A model's bias would otherwise feed itself.
+        """
+        raise NotImplementedError
+
+    def sureness(self, probabilities: Tensor) -> Tensor:
+        """From 0 to 1 for each row."""
+        raise NotImplementedError
+
+    def labels_of(self, probabilities: Tensor) -> list[Label]:
+        raise NotImplementedError
+
     # Scoring
 
     @abstractmethod

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
+from autoaug import defaults
 from autoaug.data.labels.classes import check_classes, find_classes
 from autoaug.data.labels.given import match_to_classes
 from autoaug.data.labels.spelling import ClassMatcher
@@ -90,6 +91,21 @@ class Classification(Task):
             "confidence": chances.max(axis=1),
             **{f"probability_{label}": column for label, column in zip(self.classes, chances.T, strict=True)},
         }
+
+    def probabilities(self, logits: Tensor) -> Tensor:
+        return logits.softmax(dim=1)
+
+    def aligned(self, logits: Tensor, shares: Tensor) -> Tensor:
+        logs, wanted = logits.log_softmax(dim=1), shares.clamp(min=1e-6).log()
+        for _ in range(defaults.ALIGNMENT_ROUNDS):
+            logs = (logs + wanted - logs.logsumexp(dim=0)).log_softmax(dim=1)
+        return logs.exp()
+
+    def sureness(self, probabilities: Tensor) -> Tensor:
+        return probabilities.amax(dim=1)
+
+    def labels_of(self, probabilities: Tensor) -> list[Label]:
+        return [self.classes[index] for index in probabilities.argmax(dim=1).tolist()]
 
     def truth(self, labels: Sequence[Label]) -> Values:
         import numpy as np
