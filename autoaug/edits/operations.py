@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from autoaug.edits import eda, generated
+from autoaug.edits import eda, generated, typos
 from autoaug.edits.draws import Draw
 from autoaug.edits.text import Text
 from autoaug.edits.tfidf import TfIdf
@@ -24,6 +24,8 @@ OPERATIONS = {
     "swap": Operation(eda.swap),
     "delete": Operation(eda.delete),
     "aeda": Operation(eda.aeda),
+    "typo": Operation(typos.typo),
+    "casing": Operation(typos.casing),
     "tfidf_insert": Operation(TfIdf.insert, needs="tfidf"),
     "tfidf_substitute": Operation(TfIdf.substitute, needs="tfidf"),
     "masked_lm": Operation(generated.fill, needs="fillers"),

@@ -16,7 +16,17 @@ from autoaug.policy.record import Record
 WORDS = [f"{first}{second}a" for first in "bcdf" for second in "aeiou"]
 TEXT = " ".join(WORDS)
 LEXICON = Lexicon.from_synonyms({word: [word + "x"] for word in WORDS})
-OPERATIONS = ["synonym", "insert", "swap", "delete", "aeda", "tfidf_insert", "tfidf_substitute"]
+OPERATIONS = [
+    "synonym",
+    "insert",
+    "swap",
+    "delete",
+    "aeda",
+    "typo",
+    "casing",
+    "tfidf_insert",
+    "tfidf_substitute",
+]
 PIECES = [*WORDS[:4], "Baa", "not", "42", "[a b]", "`", "'s", "猫", *" " * 8, *"\n\t\0.,?(\"'"]
 TEXTS = st.one_of(st.text(max_size=30), st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 quickly = settings(derandomize=True, deadline=None, max_examples=300, database=None)
