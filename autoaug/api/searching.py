@@ -207,6 +207,8 @@ def evaluate_policy(
     asked, _, splits = as_found(policy, dataset, given)
     contest, candidates = policy_contest(policy, dnd_mode), shortlist(splits, asked.model)
     plan = make_plan(dataset, splits, asked, contest, candidates.checkpoints[0])
+    if policy.record.version:
+        plan = plan.model_copy(update={"evaluates": f"{policy.record.name}@{policy.record.version}"})
     if found := policy.record.provenance:
         plan = _checked_for_flattery(plan, splits, found)
     return launch(plan, splits, candidates, own_lexicon(asked) or policy.lexicon, started, Display(quiet))

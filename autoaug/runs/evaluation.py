@@ -28,7 +28,7 @@ class Fit:
 
     trained: Sequence[int]  # Among the training rows.
     scored: Sequence[int]  # Among the evaluation's `rows`.
-    seed_offset: int = 0
+    fold: int = 0
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ class CrossValidated(Evaluation):
 
     def fits(self, fold: int | None = None) -> list[Fit]:
         return [
-            Fit(sorted(set(range(len(self.rows))).difference(scored)), scored, seed_offset=number)
+            Fit(sorted(set(range(len(self.rows))).difference(scored)), scored, fold=number)
             for number, scored in enumerate(self.splits.folds)
             if fold in (None, number)
         ]

@@ -42,6 +42,7 @@ class Plan(Frozen):
     recipes: tuple[Recipe, ...]  # The control chooses among them.
     control: bool = True  # Whether no augmentation is an arm.
     arms: dict[str, Method] = {}  # Fixed policies to compare with.
+    evaluates: str | None = None  # The stored policy among them, as `name@version`.
     chose_arms: bool = False  # Whether the fixed policy was once chosen on the rows that measure it.
     spaces: tuple[Space, ...] = ()  # The run is about the first.
     trials: int = 0  # Policies to try, in all the spaces.

@@ -78,7 +78,7 @@ def train_final(inputs: Inputs, method: Method, recipe: Recipe, seed: int) -> tu
 def _fits(inputs: Inputs, spec: TrialSpec) -> Iterator[tuple["Trained", _Scored]]:
     recipe = inputs.evaluation.recipe_of_a_fit(spec.recipe)
     for fit in inputs.evaluation.fits(spec.fold):
-        trained = inputs.train(fit.trained, spec.method, recipe, spec.seed + fit.seed_offset)
+        trained = inputs.train(fit.trained, spec.method, recipe, spec.seed + fit.fold)
         yield trained, _score(inputs, fit, trained)
 
 
