@@ -9,8 +9,9 @@ from typing import Any, Literal, Self
 from pydantic import TypeAdapter, ValidationError, model_validator
 
 from autoaug.config.files import locate, read_yaml, refuse, validated
+from autoaug.edits.own.registering import no_such_operation, unknown
 from autoaug.edits.settings import Editing
-from autoaug.policy.methods import Family, Method, family
+from autoaug.policy.methods import Family, Method, SoftEda, family, text_operations
 from autoaug.schema import Frozen, problems
 
 Value = bool | int | float | str
@@ -88,8 +89,16 @@ class Space(Frozen):
         return [dict(zip(self.dimensions, values, strict=True)) for values in choices]
 
     def extremes(self) -> list[Point]:
-        """Each dimension's probes in turn, with the others at their defaults."""
-        return [{}] + [{name: value} for name, each in self.dimensions.items() for value in each.probes]
+        """Each dimension's probes in turn, with the others at their defaults, then all numbers at their top.
+
+        The last shows an operation whose weight and probability are both 0 by default.
+        """
+        in_turn = [{name: value} for name, each in self.dimensions.items() for value in each.probes]
+        numbers = {
+            name: [value for value in each.values if type(value) in (int, float)]
+            for name, each in self.dimensions.items()
+        }
+        return [{}, *in_turn, {name: max(values) for name, values in numbers.items() if values}]
 
     def at(self, point: Point) -> Method:
         method = copy.deepcopy(self.method)
@@ -158,8 +167,15 @@ def _check_points(space: Space, path: Path) -> None:
     ]
     for point in space.extremes():
         try:
-            space.at(point)
+            mistakes += [
+                f"method: {no_such_operation(name)}" for name in unknown(_operations(space.at(point)))
+            ]
         except ValidationError as error:
             mistakes += [f"method: {line}" for line in problems(error)]
     if mistakes:
         raise refuse(path, mistakes)
+
+
+def _operations(method: Method) -> frozenset[str]:
+    """With those that have no weight, whose names can be misspelt too."""
+    return text_operations(method).union(method.operations if isinstance(method, SoftEda) else ())

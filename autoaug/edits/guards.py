@@ -114,3 +114,7 @@ class Spans:
         if self._phrases:
             found = sorted(found + [match.span(1) for match in self._phrases.finditer(text)])
         return found
+
+    def phrases_in(self, text: str) -> list[str]:
+        """The user's own phrases, as they stand in the text."""
+        return self._phrases.findall(text) if self._phrases else []

@@ -21,7 +21,7 @@ class Reader(dict[str, Word]):
 
     def __init__(self, editing: Editing, lexicon: Lexicon | None) -> None:
         self.protections = editing.protections
-        self._spans = Spans(editing.protect, editing.protections)
+        self.spans = Spans(editing.protect, editing.protections)
         self._phrases = bool(editing.protect)
         self._lexicon = lexicon
         self.has_own_synonyms = lexicon is not None and not lexicon.is_built_in
@@ -37,7 +37,7 @@ class Reader(dict[str, Word]):
             words = text.replace(" ", " \0").split("\0")  # The same as below, in a third of the time.
         else:
             words = _CHUNKS.findall(text)
-        spans = self._spans.may_be_in(text) and self._spans.find(text)
+        spans = self.spans.may_be_in(text) and self.spans.find(text)
         return _joined(text, words, spans) if spans else words
 
     def read(self, text: str) -> list[Word]:
@@ -62,7 +62,7 @@ class Reader(dict[str, Word]):
     def __missing__(self, raw: str) -> Word:
         if raw[0] in "@#" and self.protections:  # Mentions and hashtags are many, and seldom come again.
             return Word(raw)
-        word = Word(raw) if self._phrases and self._spans.find(raw) else spelt(raw, self.protections)
+        word = Word(raw) if self._phrases and self.spans.find(raw) else spelt(raw, self.protections)
         if len(raw) <= _REMEMBERED_LENGTH:
             if len(self) >= _REMEMBERED_WORDS:
                 self.clear()

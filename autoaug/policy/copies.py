@@ -37,7 +37,9 @@ def copier(method: Method) -> Copier:
 def _one_operation(edits: Mapping[Any, Edit], probability: float, copies: int) -> Copier:
     """Whether to augment, and with which operation, is drawn once for the row."""
     # Sorted, so that the order of keys in a file changes nothing.
-    choices = sorted((name, edit.magnitude, edit.weight) for name, edit in edits.items() if edit.weight)
+    choices = sorted(
+        (name, edit.magnitude, edit.weight) for name, edit in edits.items() if edit.weight and probability
+    )
     total = sum(weight for *_, weight in choices)
     bounds = [*map(ceil, accumulate(weight / total * probability * SPAN for *_, weight in choices))]
 

@@ -1,6 +1,8 @@
 """A policy that is ready to apply. Nothing here imports numpy, pandas, NLTK, torch or Ray."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import cached_property, partial, reduce
 from operator import add
 from typing import Any
@@ -11,16 +13,19 @@ from autoaug.edits.collector import collector_paused
 from autoaug.edits.draws import draws
 from autoaug.edits.editor import Editor, Fitted
 from autoaug.edits.lexicon import Lexicon
-from autoaug.edits.operations import NAMES, NEED_SYNONYMS, TFIDF, spelt_out
+from autoaug.edits.operations import NEED_SYNONYMS, TFIDF, spelt_out
+from autoaug.edits.own.registering import no_such_operation, registered, unknown
 from autoaug.edits.words import Reader
-from autoaug.errors import PolicyError, offer
+from autoaug.errors import PolicyError
 from autoaug.policy import inputs
 from autoaug.policy.added_rows import ExtraRows
 from autoaug.policy.augmented import AugmentedRows
 from autoaug.policy.labels import Labelling, match
-from autoaug.policy.methods import Method, family, needs_lexicon, text_operations
+from autoaug.policy.methods import Edit, Method, family, needs_lexicon, text_operations
 from autoaug.policy.record import Record
 from autoaug.policy.sources import SOURCES, ClassNameRows, GivenExtraRows, GivenRows, RowSource
+
+_TRIED_ROWS = 200
 
 
 class Policy:
@@ -90,7 +95,7 @@ class Policy:
         seed, epoch = inputs.as_whole(seed, "seed"), inputs.as_whole(epoch, "epoch")
         given = GivenRows(texts, pairs, labels, labelling, ids, seed, epoch, editor)
         is_whole = bool(texts) and row_ids is None
-        with collector_paused():
+        with nullcontext() if editor.own else collector_paused():  # A user's function may leave garbage.
             return reduce(add, [source.rows(given) for source in self._sources if is_whole or source.by_row])
 
     def class_rows(self, labels: Any = (), *, classes: Any = None) -> AugmentedRows:
@@ -128,8 +133,8 @@ class Policy:
         row_ids: Any = None,
     ) -> tuple[list[str], list[str] | None]:
         """Exactly one variant of each row. The operation `eda` is one of its four, drawn for each row."""
-        if operation not in NAMES:
-            raise PolicyError(f"There is no operation {operation!r}. {offer(str(operation), NAMES)}")
+        if unknown({str(operation)} - self.fitted.own.keys()):
+            raise PolicyError(no_such_operation(str(operation)))
         if not 0 <= magnitude <= 1:
             raise PolicyError(f"A magnitude is a share of the words, from 0 to 1, not {magnitude}.")
         texts, pairs = _sides(texts, pairs)
@@ -143,11 +148,17 @@ class Policy:
         return [copy[0] for copy in made], None if pairs is None else [str(copy[1]) for copy in made]
 
     def fit(self, texts: Any, pairs: Any = None, *, operations: Iterable[str] = ()) -> "Policy":
-        """This policy with TF-IDF weights and generated variants ready, for other `operations` too."""
-        texts, pairs = _sides(texts, pairs)
-        needed = text_operations(self.method).union(operations)
+        """This policy with TF-IDF weights and generated variants ready, for other `operations` too.
+
+        Those of `operations` that are a user's own are tried here, so that a fault shows before any trial.
+        """
+        (texts, pairs), others = _sides(texts, pairs), frozenset(operations)
+        needed = text_operations(self.method) | others
         fitted = self.fitted.covering(texts + (pairs or []), needed, self.record.editing)
-        return Policy(self.record, self.lexicon, fitted)
+        policy = Policy(self.record, self.lexicon, fitted)
+        for name in sorted(others & fitted.own.keys()):
+            policy.variants(texts[:_TRIED_ROWS], pairs and pairs[:_TRIED_ROWS], name, Edit().magnitude)
+        return policy
 
     def changeable_share(self, texts: Any, pairs: Any = None) -> float:
         """The share of these rows that at least one of the policy's operations can change."""
@@ -196,7 +207,8 @@ class Policy:
         return Reader(self.record.editing, None)
 
     def __reduce__(self) -> tuple[type["Policy"], tuple[Record, Lexicon | None, Fitted]]:
-        return Policy, (self.record, self.lexicon, self.fitted)
+        own = registered(text_operations(self.method) - self.fitted.own.keys()) | self.fitted.own
+        return Policy, (self.record, self.lexicon, replace(self.fitted, own=own))
 
     def __repr__(self) -> str:
         name = self.record.name or "unpublished"

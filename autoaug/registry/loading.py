@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 
 from autoaug.edits.lexicon import Lexicon
+from autoaug.edits.own.registering import required
 from autoaug.errors import RegistryError
 from autoaug.policy.builtin import builtin_policy
+from autoaug.policy.methods import text_operations
 from autoaug.policy.policy import Policy
 from autoaug.policy.record import Record
 from autoaug.registry import formats
@@ -14,6 +16,15 @@ from autoaug.registry.store import Registry
 
 
 def load(reference: PolicyReference | Policy, registry: Location = None) -> Policy:
+    """A policy that is ready to apply: the user has registered each operation of theirs that it needs."""
+    policy = load_stored(reference, registry)
+    name = "This policy" if isinstance(reference, Policy) else f"The policy {reference}"
+    required(text_operations(policy.method) - policy.fitted.own.keys(), name)
+    return policy
+
+
+def load_stored(reference: PolicyReference | Policy, registry: Location = None) -> Policy:
+    """A policy to copy from one place to another, for which none of its operations need be registered."""
     if isinstance(reference, Policy):
         return reference
     if is_builtin(reference):

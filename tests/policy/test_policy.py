@@ -199,8 +199,8 @@ def test_variants_gives_exactly_one_for_each_row():
 
 
 def test_only_synonyms_need_a_lexicon():
-    methods = [*BUILTIN_METHODS.values(), Dnd(), Dnd(pool=["noise"]), NoAugmentation()]
-    assert [needs_lexicon(method) for method in methods] == [True, False, True, True, True, False, False]
+    methods = BUILTIN_METHODS | {"dnd": Dnd(), "noise": Dnd(pool=["noise"])}
+    assert {name for name in methods if needs_lexicon(methods[name])} == {"eda", "soft-eda", "default", "dnd"}
 
 
 def test_a_stored_policy_never_falls_back_on_another_lexicon():

@@ -1,0 +1,1 @@
+"""Operations that users write themselves. A policy stores only the name of one."""
