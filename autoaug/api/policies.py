@@ -10,6 +10,7 @@ from autoaug.errors import RegistryError
 from autoaug.policy.policy import Policy
 from autoaug.policy.record import Record
 from autoaug.registry import formats
+from autoaug.registry.history import History, history_of
 from autoaug.registry.listing import Listing, list_registry
 from autoaug.registry.loading import load, load_record
 from autoaug.registry.references import (
@@ -19,6 +20,7 @@ from autoaug.registry.references import (
     check_alias,
     is_builtin,
     is_file,
+    parse,
     storable_name,
 )
 from autoaug.registry.store import Registry
@@ -66,14 +68,36 @@ def diff_policies(
     ]
 
 
-def promote_policy(reference: str, alias: str, registry: Location = None) -> Record:
-    """Point an alias at a stored version. No search moves it from there."""
+def policy_history(name: str, registry: Location = None) -> History:
+    """Each version of a name and each move of its aliases, with when and why, and how to roll back."""
+    if is_builtin(name) or is_file(name):
+        raise RegistryError(f"{name} is not in the registry, so it has no history. Give a stored name.")
+    return history_of(Registry(registry), parse(name).name)
+
+
+def promote_policy(
+    reference: str, alias: str, registry: Location = None, *, why: str | None = None
+) -> Record:
+    """Point an alias at a stored version, and pin it: no search moves it. `why` is kept for the history."""
     if is_builtin(reference) or is_file(reference):
         raise RegistryError(
             f"{reference} is not in the registry, so it can't have an alias. "
             f"Store it with one: autoaug policy import {reference} --alias {alias}"
         )
-    return Registry(registry).promote(reference, alias)
+    return Registry(registry).promote(reference, alias, why)
+
+
+def unpin_policy(reference: str, registry: Location = None) -> int:
+    """Let searches move the alias in `name@alias` again. Returns the version that it points to."""
+    return Registry(registry).unpin(*_name_and_alias(reference))
+
+
+def unalias_policy(reference: str, registry: Location = None) -> int | None:
+    """Remove the alias in `name@alias`. Returns the version that it pointed to, which stays.
+
+    A damaged alias can be removed too, and gives None.
+    """
+    return Registry(registry).unalias(*_name_and_alias(reference))
 
 
 def export_policy(
@@ -109,8 +133,19 @@ def import_policy(
         own = None if is_builtin(path) else policy.record.name
         name = storable_name((own or Path(path).stem).removeprefix(BUILTIN))
     store = Registry(registry)
-    record = store.add(name, policy)
-    return record if alias is None else store.promote(f"{name}@{record.version}", alias)
+    record = store.add(name, policy, f"It was imported from {Path(path).name}.")
+    if alias is None:
+        return record
+    return store.promote(f"{name}@{record.version}", alias, "It was set with policy import --alias.")
+
+
+def _name_and_alias(reference: str) -> tuple[str, str]:
+    stored = None if is_builtin(reference) or is_file(reference) else parse(reference)
+    if stored is None or stored.alias is None:
+        raise RegistryError(
+            f"{reference} names no alias. Write it as NAME@ALIAS, such as tickets@production."
+        )
+    return stored.name, stored.alias
 
 
 def _check_replaceable(path: Path) -> None:

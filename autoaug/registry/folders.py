@@ -1,6 +1,6 @@
 """The few file operations that a registry needs, on a local folder or through fsspec.
 
-Nothing is overwritten: `create` makes a whole file or finds it taken, and that is how writers agree.
+`create` makes a whole file or finds it taken, and that is how writers agree. Only a deletion replaces one.
 """
 
 import io
@@ -10,12 +10,13 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import ClassVar, TypeVar
 from urllib.parse import urlsplit
 
 from autoaug.errors import RegistryError
-from autoaug.registry.placing import place_exclusively
+from autoaug.registry.placing import finished_draft, place_exclusively
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -39,7 +40,14 @@ class Folder(ABC):
         """Make a whole file in one step. False if it exists."""
 
     @abstractmethod
+    def replace(self, path: str, content: bytes) -> None:
+        """Give a file new content. At no moment is its name free."""
+
+    @abstractmethod
     def remove(self, path: str) -> None: ...
+
+    @abstractmethod
+    def modified(self, path: str) -> datetime: ...
 
     def map(self, read: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Many reads, in the way that is quickest here."""
@@ -52,17 +60,29 @@ class Folder(ABC):
 
     def probe(self, path: str) -> None:
         """Raise unless this folder can be listed, and `create` does there what it promises."""
-        probe = f"{path}/.probe-{uuid.uuid4().hex}"
-        self.create(probe, b"")
-        overwritten = self.create(probe, b"")
-        with suppress(RegistryError):  # Publishing needs no right to delete.
-            self.remove(probe)
+        with self._scratch_file(path) as probe:
+            overwritten = self.create(probe, b"")
         if overwritten:
             raise RegistryError(
                 f"The store at {self.location} ignores exclusive writes, so one writer could destroy "
                 "another's version. Upgrade it, or name another with --registry."
             )
         self.names(path)
+
+    def probe_replacing(self, path: str) -> None:
+        """Raise unless a file in this folder can be replaced."""
+        with self._scratch_file(path) as probe:
+            self.replace(probe, b"")
+
+    @contextmanager
+    def _scratch_file(self, path: str) -> Iterator[str]:
+        probe = f"{path}/.probe-{uuid.uuid4().hex}"
+        self.create(probe, b"")
+        try:
+            yield probe
+        finally:
+            with suppress(RegistryError):  # Publishing needs no right to delete.
+                self.remove(probe)
 
     @contextmanager
     def _explaining(self, action: str, path: str) -> Iterator[None]:
@@ -105,21 +125,24 @@ class LocalFolder(Folder):
 
     def create(self, path: str, content: bytes) -> bool:
         target = Path(self.location, path)
-        draft = target.with_name(f".{uuid.uuid4().hex}")
         with self._explaining("write", path):
             target.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                with draft.open("xb") as file:
-                    file.write(content)
-                    file.flush()
-                    os.fsync(file.fileno())
+            with finished_draft(target, content) as draft:
                 return place_exclusively(draft, target)
-            finally:
-                draft.unlink(missing_ok=True)
 
     def remove(self, path: str) -> None:
         with self._explaining("remove", path):
             Path(self.location, path).unlink(missing_ok=True)
+
+    def replace(self, path: str, content: bytes) -> None:
+        with self._explaining("replace", path):
+            target = Path(self.location, path)
+            with finished_draft(target, content) as draft:
+                draft.replace(target)  # A link is itself replaced, so nothing outside the registry changes.
+
+    def modified(self, path: str) -> datetime:
+        with self._explaining("read", path):
+            return datetime.fromtimestamp(Path(self.location, path).stat().st_mtime, UTC)
 
 
 class RemoteFolder(Folder):
@@ -181,6 +204,15 @@ class RemoteFolder(Folder):
         with self._explaining("remove", path), suppress(FileNotFoundError):
             self.files.rm_file(f"{self.root}/{path}")
 
+    def replace(self, path: str, content: bytes) -> None:
+        with self._explaining("replace", path):
+            self.files.pipe_file(f"{self.root}/{path}", content)
+
+    def modified(self, path: str) -> datetime:
+        with self._explaining("read the date of", path):
+            time: datetime = self.files.modified(f"{self.root}/{path}")
+            return time.astimezone(UTC)
+
     def map(self, read: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         from concurrent.futures import ThreadPoolExecutor
 
@@ -214,6 +246,21 @@ class SftpFolder(RemoteFolder):
                     return False
                 raise
         return True
+
+    def replace(self, path: str, content: bytes) -> None:
+        target = PurePosixPath(f"{self.root}/{path}")
+        draft, server = str(target.with_name(f".{uuid.uuid4().hex}")), self.files.ftp
+        with self._explaining("replace", path):
+            try:
+                server.putfo(io.BytesIO(content), draft)
+                server.posix_rename(draft, str(target))  # OpenSSH's extension: a plain rename would refuse.
+            finally:
+                with suppress(OSError):
+                    server.remove(draft)
+
+    def modified(self, path: str) -> datetime:
+        with self._explaining("read", path):
+            return datetime.fromtimestamp(self.files.ftp.stat(f"{self.root}/{path}").st_mtime, UTC)
 
     def _make_folder(self, folder: PurePosixPath) -> None:
         if folder == folder.parent or self.files.exists(str(folder)):

@@ -1,10 +1,11 @@
-"""The stored formats: a version, a move of an alias, a synonym table, and an exported policy."""
+"""The stored formats: versions, moves of aliases, journals, synonym tables and exported policies."""
 
 import base64
 import json
-from typing import Any, TypeVar
+from datetime import UTC, datetime
+from typing import Any, Literal, Self, TypeVar
 
-from pydantic import PositiveInt, ValidationError
+from pydantic import AwareDatetime, PositiveInt, ValidationError
 from pydantic_core import from_json
 
 from autoaug.edits.lexicon import Lexicon
@@ -27,6 +28,14 @@ class MissingError(RegistryError):
     """What was asked for is not there."""
 
 
+class DeletedError(MissingError):
+    """What was asked for was there, until someone deleted it."""
+
+    @classmethod
+    def of(cls, what: str, at: datetime, fix: str) -> Self:
+        return cls(f"{what} was deleted on {in_utc(at)}. {fix}")
+
+
 class DamagedError(RegistryError):
     """A file is there, but is not what it should be."""
 
@@ -45,7 +54,40 @@ class Move(Frozen):
 
     schema_version: int = 1
     version: PositiveInt
-    promoted: bool
+    promoted: bool  # Whether it is pinned, so that no search moves it.
+
+
+class Removal(Frozen):
+    """A move after which an alias points nowhere."""
+
+    schema_version: int = 2
+    removed: AwareDatetime
+
+
+class Happening(Frozen):
+    """One entry in a version's journal."""
+
+    schema_version: int = 2
+    event: Literal["stored", "alias", "deleted"]
+    at: AwareDatetime
+    why: str = ""
+    # The move that is about to be written. Its writer may lose the race for that number, or be killed.
+    alias: str | None = None
+    move: PositiveInt | None = None
+    promoted: bool | None = None
+
+
+class Tombstone(Frozen):
+    """What takes the place of a deleted version."""
+
+    schema_version: int = 2
+    deleted: AwareDatetime
+    stored: Happening
+    lexicon: str | None
+
+
+def in_utc(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d at %H:%M} UTC"
 
 
 def encode(content: Frozen, **extra: str) -> bytes:
@@ -55,6 +97,16 @@ def encode(content: Frozen, **extra: str) -> bytes:
 
 def decode(model: type[Model], content: bytes, what: str) -> Model:
     return _validate(model, _fields(content, what, LARGEST_RECORD), what)
+
+
+def decode_version(content: bytes, what: str) -> Record | Tombstone:
+    fields = _fields(content, what, LARGEST_RECORD)
+    return _validate(Tombstone, fields, what) if "deleted" in fields else _validate(Record, fields, what)
+
+
+def decode_move(content: bytes, what: str) -> Move | Removal:
+    fields = _fields(content, what, LARGEST_RECORD)
+    return _validate(Removal, fields, what) if "removed" in fields else _validate(Move, fields, what)
 
 
 def decode_lexicon(content: bytes, digest: str | None, what: str) -> Lexicon:

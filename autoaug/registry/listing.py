@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from autoaug.errors import RegistryError
+from autoaug.registry.formats import Tombstone
 from autoaug.registry.method_words import method_in_brief
 from autoaug.registry.store import Registry
 
@@ -24,6 +25,7 @@ class Entry:
     verdict: str | None = None
     created: str | None = None
     gain_of: str | None = None  # The other policy that the verdict is about, if any.
+    robust_to: str | None = None  # The noise on half of the rows behind `validation`, if any.
 
 
 @dataclass(frozen=True)
@@ -59,19 +61,23 @@ def _add_versions(listing: Listing, registry: Registry, name: str) -> None:
     for found in registry.folder.map(lambda each: _entry(registry, name, each, aliases[each]), versions):
         if isinstance(found, Entry):
             listing.policies.append(found)
-        else:
+        elif found:
             listing.problems.append(found)
 
 
-def _entry(registry: Registry, name: str, version: int, aliases: list[str]) -> Entry | str:
+def _entry(registry: Registry, name: str, version: int, aliases: list[str]) -> Entry | str | None:
+    """A sentence for a version that can't be used, and None for one that was deleted."""
     try:
-        record = registry.read(name, version)
+        record = registry.stored(name, version)
     except RegistryError as error:
         return str(error)
     if record is None:
         return f"{name}@{version} is missing."
+    if isinstance(record, Tombstone):
+        return f"{name}@{version} was deleted, and the alias {aliases[0]} points to it." if aliases else None
     basics = (f"{name}@{version}", name, version, aliases, record.method.kind, method_in_brief(record.method))
     if (found := record.provenance) is None:
         return Entry(*basics)
     scores = (found.metric, found.scores.validation, found.scores.test)
-    return Entry(*basics, found.dataset, found.model, *scores, found.verdict, found.created, found.gain_of)
+    remarks = (found.verdict, found.created, found.gain_of, found.robust_to)
+    return Entry(*basics, found.dataset, found.model, *scores, *remarks)

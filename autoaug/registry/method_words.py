@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from autoaug.policy.added_rows import ExtraRows, PseudoLabels, SourceName
 from autoaug.policy.methods import (
     ClassNames,
     Dnd,
@@ -13,6 +14,32 @@ from autoaug.policy.methods import (
     text_operations,
 )
 
+SOURCE_WORDS: dict[SourceName, str] = {
+    "class-names": "rows from class names",
+    "copies": "changed copies of rows",
+    "extra-rows": "extra rows",
+    "unlabeled": "unlabelled texts",
+}
+_OPERATIONS = {
+    "synonym": "replaces words with synonyms",
+    "insert": "inserts synonyms of the text's words",
+    "swap": "makes words change places",
+    "delete": "drops words",
+    "eda": "replaces, inserts, swaps or drops words",
+    "aeda": "inserts punctuation marks",
+    "typo": "makes typing mistakes",
+    "casing": "changes upper and lower case",
+    "tfidf_insert": "repeats the text's most informative words",
+    "tfidf_substitute": "replaces uninformative words with common ones",
+    "masked_lm": "replaces words with a language model's guesses",
+    "back_translation": "translates the text into another language and back",
+}
+_ON_EMBEDDINGS = {
+    "cutoff": "hides a stretch of the text from the model",
+    "adversarial": "nudges the numbers that stand for the words in the way that misleads the model most",
+    "noise": "adds random noise to the numbers that stand for the words",
+    "mixup": "blends two rows and their labels",
+}
 _DND_MODES = {
     "learn": "learns which changes to make while the model trains",
     "frozen": "keeps the chance of each change fixed while the model trains",
@@ -33,6 +60,10 @@ def method_in_words(method: Method) -> list[str]:
             sentences = list(_dnd(method))
         case _:
             sentences = []
+    if method.extra_rows:
+        sentences += _extra_rows(method.extra_rows)
+    if method.unlabeled:
+        sentences += _unlabelled_texts(method.unlabeled)
     return sentences or ["It uses the rows as they are, with no augmentation."]
 
 
@@ -47,7 +78,43 @@ def method_in_brief(method: Method) -> str:
             parts.append(method.operation)
         case Dnd():
             parts = list(method.pool)
-    return ", ".join(parts) or "nothing"
+    return ", ".join([*parts, *added_rows_of(method)]) or "nothing"
+
+
+def glossary(method: Method) -> list[str]:
+    """A sentence for each term in `method_in_words` that a newcomer would not know."""
+    sentences, edits = " ".join(method_in_words(method)), sorted(text_operations(method))
+    terms = [f"{name} {_OPERATIONS.get(name, 'is an operation of your own')}." for name in edits]
+    match method:
+        case Perturbation():
+            terms.append(f"{method.operation} {_ON_EMBEDDINGS[method.operation]}.")
+        case Dnd():
+            terms += [f"{name} {_ON_EMBEDDINGS[name]}." for name in method.pool if name in _ON_EMBEDDINGS]
+    if "magnitude" in sentences:
+        on_words = not isinstance(method, Perturbation)
+        terms.append(
+            f"The magnitude is the strength of a change{': roughly, the share of words' * on_words}."
+        )
+    if "smoothed" in sentences:
+        terms.append(
+            "Smoothing by 0.1 spreads a tenth of a label over all classes, so the model is less sure."
+        )
+    return terms
+
+
+def own_operations(method: Method) -> list[str]:
+    """Those that a user registered, and must register again to load the policy."""
+    return sorted(text_operations(method) - _OPERATIONS.keys())
+
+
+def added_rows_of(method: Method) -> list[str]:
+    """In words, the rows that the method trains on and `policy.augment` can't make."""
+    used = {"extra-rows": method.extra_rows, "unlabeled": method.unlabeled}
+    return [words for source, words in SOURCE_WORDS.items() if used.get(source)]
+
+
+def joined(words: list[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, (", ".join(words[:-1]), words[-1])))
 
 
 def class_names_of(method: Method) -> ClassNames | None:
@@ -67,7 +134,7 @@ def _soft_eda(method: SoftEda) -> Iterator[str]:
             f"{name} ({_percent(edit.weight / total)} of copies{_magnitude(name, edit.magnitude)})"
             for name, edit in edits.items()
         )
-        yield f"A copy is made by {_either(list(shares))}."
+        yield f"A copy is made by {joined(list(shares), 'or')}."
         if method.copy_smoothing:
             yield f"The labels of the copies are smoothed by {method.copy_smoothing:.3g}."
     elif names or method.original_smoothing:
@@ -79,6 +146,23 @@ def _soft_eda(method: SoftEda) -> Iterator[str]:
         yield f"It makes {rows} from the name of each class{least}{smoothed}."
     if method.original_smoothing:
         yield f"The labels of the original rows are smoothed by {method.original_smoothing:.3g}."
+
+
+def _extra_rows(settings: ExtraRows) -> Iterator[str]:
+    share = "all" if settings.share == 1 else _percent(settings.share)
+    smoothed = f", with labels smoothed by {settings.smoothing:.3g}" if settings.smoothing else ""
+    yield f"It trains on {share} of the extra rows that you give with --extra-rows{smoothed}."
+    yield f"Together, the extra rows count {_weight(settings.weight)}."
+
+
+def _unlabelled_texts(settings: PseudoLabels) -> Iterator[str]:
+    kept = "all of them" if settings.share == 1 else f"the surest {_percent(settings.share)} of each class"
+    yield f"It has models guess the labels of your unlabelled texts, and trains on {kept}."
+    yield f"Together, those texts count {_weight(settings.weight)}."
+
+
+def _weight(weight: float) -> str:
+    return f"at most {'' if weight == 1 else f'{round(weight, 2):g} times '}as much as your labelled rows"
 
 
 def _text_autoaugment(method: TextAutoAugment) -> Iterator[str]:
@@ -107,7 +191,7 @@ def _perturbation(method: Perturbation) -> Iterator[str]:
 
 
 def _dnd(method: Dnd) -> Iterator[str]:
-    yield f"In training, the model also sees each batch changed by {_either(list(method.pool))}."
+    yield f"In training, the model also sees each batch changed by {joined(list(method.pool), 'or')}."
     yield f"The policy {_DND_MODES[method.mode]}."
     for number, stages in enumerate(method.trajectory[-1].sub_policies if method.trajectory else (), 1):
         words = (f"{_likeliest(stage.probabilities)} on {_percent(stage.gate)} of rows" for stage in stages)
@@ -129,7 +213,3 @@ def _copies(count: int) -> str:
 
 def _percent(share: float) -> str:
     return "under 1%" if 0 < share < 0.01 else f"{share:.0%}"
-
-
-def _either(choices: list[str]) -> str:
-    return " or ".join(filter(None, (", ".join(choices[:-1]), choices[-1])))

@@ -1,10 +1,27 @@
 """Giving a finished draft its name on a local disk, in one step, unless another writer has taken it."""
 
+import os
 import shutil
-from contextlib import suppress
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _MOST_TURNS = 10  # A second try finds the name taken, unless the disk is at fault.
+
+
+@contextmanager
+def finished_draft(target: Path, content: bytes) -> Iterator[Path]:
+    """A hidden file beside the target, safely on disk."""
+    draft = target.with_name(f".{uuid.uuid4().hex}")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def place_exclusively(draft: Path, target: Path) -> bool:

@@ -24,18 +24,15 @@ def contest(alias: str, holder: Record, challenger: Record) -> tuple[bool, str]:
     held = f"{holder.name}@{holder.version}"
     moves, stays = f"The alias {alias} moved from {held}", f"The alias {alias} stays on {held}"
     old, new = holder.provenance, challenger.provenance
+    change = _new_set_up(old, new) if old and new else None
     if old is None or old.scores.validation is None:
         change = "that version has no validation score"
     elif new is None or new.scores.validation is None:
         return False, f"{stays}, as the new version has no validation score."
-    elif not _same_labels(old, new):
-        change = "the data changed"
-    elif old.metric != new.metric:
-        change = "the metric changed"
-    elif obstacle := _measured_differently(old, new):
+    elif not change and (obstacle := _measured_differently(old, new)):
         promote = f"autoaug policy promote {challenger.name}@{challenger.version} {alias}"
         return False, f"{stays}. The scores can't be compared, as {obstacle}. To move it: {promote}"
-    else:
+    elif not change:
         before, now = old.scores.validation, new.scores.validation
         if now > before:
             return True, f"{moves}: validation {new.metric} rose from {before:.4f} to {now:.4f}."
@@ -44,6 +41,24 @@ def contest(alias: str, holder: Record, challenger: Record) -> tuple[bool, str]:
     if (challenger.version or 0) < (holder.version or 0):
         return False, f"{stays}, which is newer. The scores can't be compared, as {change}."
     return True, f"{moves}. The scores can't be compared, as {change}."
+
+
+def why_not_comparable(first: Record, second: Record) -> str | None:
+    """What keeps two policies' validation scores from being compared, where both have one."""
+    old, new = first.provenance, second.provenance
+    if old is None or new is None:
+        return None
+    if change := _new_set_up(old, new):
+        return change
+    if _measured_differently(old, new) or _measured_differently(new, old):
+        return "they were measured in different ways: --group, --robust-to or the validation rows differ"
+    return None
+
+
+def _new_set_up(old: Provenance, new: Provenance) -> str | None:
+    if not _same_labels(old, new):
+        return "the data changed"
+    return "the metric changed" if old.metric != new.metric else None
 
 
 def _same_labels(old: Provenance, new: Provenance) -> bool:
@@ -62,6 +77,9 @@ def _same_labels(old: Provenance, new: Provenance) -> bool:
 
 def _measured_differently(old: Provenance, new: Provenance) -> str | None:
     """Why a higher score on the same training labels might only show an easier measurement."""
+    if old.robust_to != new.robust_to:
+        which = "that" if old.robust_to else "the new"
+        return f"only {which} version was scored with --robust-to {old.robust_to or new.robust_to}"
     if (group := old.split.get("group")) and new.split.get("group") != group:
         return f"only that version was scored with --group {group}"
     fingerprints = {old.labels_fingerprint, new.labels_fingerprint}
@@ -71,7 +89,7 @@ def _measured_differently(old: Provenance, new: Provenance) -> str | None:
 
 
 def _label_count(found: Provenance) -> int:
-    return sum(count for purpose, count in found.labels.items() if purpose != "test")
+    return sum(found.labels.get(purpose, 0) for purpose in ("train", "validation", "held_back"))
 
 
 def _same_seed(old: Provenance, new: Provenance) -> bool:

@@ -1,31 +1,36 @@
-"""A registry: immutable versions of named policies, their aliases, and their synonym tables.
-
-    policies/NAME/versions/3.json         a version
-    policies/NAME/aliases/ALIAS/2.json    the second move of an alias; the last one counts
-    lexicons/HASH                         a synonym table
-
-Every write takes the next free number by an exclusive create, and the loser of a race looks again.
-"""
+"""A registry: immutable versions of named policies, their aliases, and their synonym tables."""
 
 import os
-import re
+import shlex
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from autoaug import storage
 from autoaug.edits.lexicon import Lexicon
-from autoaug.errors import RegistryError, offer
+from autoaug.errors import offer
 from autoaug.policy.policy import Policy
 from autoaug.policy.record import Record
 from autoaug.registry import formats
+from autoaug.registry.aliases import Aliases
 from autoaug.registry.folders import open_folder
-from autoaug.registry.formats import DamagedError, MissingError, Move, TooNewError
+from autoaug.registry.formats import (
+    DamagedError,
+    DeletedError,
+    Happening,
+    MissingError,
+    Move,
+    Removal,
+    Tombstone,
+    TooNewError,
+)
+from autoaug.registry.journal import Journal, now
+from autoaug.registry.layout import MOST_ATTEMPTS, place, stuck, version_place
+from autoaug.registry.lexicons import Lexicons
 from autoaug.registry.ranking import contest
-from autoaug.registry.references import Location, check_alias, check_name, is_name, parse
+from autoaug.registry.references import Location, Stored, check_alias, check_name, is_name, parse
 
 BEST = "best"  # People load it unread, so no search gives it to a policy that hurts.
-MOST_ATTEMPTS = 1000  # Each failed attempt is another writer's success, unless the store is at fault.
 
 
 @dataclass(frozen=True)
@@ -46,114 +51,169 @@ class Registry:
         chosen = location or os.environ.get("AUTOAUG_REGISTRY") or storage.home() / "registry"
         self.folder = open_folder(os.fspath(chosen))
         self.location = self.folder.location
+        self.lexicons = Lexicons(self.folder)
+        self._options = ("--registry", self.location) if location else ()
+
+    def command(self, *words: str) -> str:
+        """An `autoaug policy` command for this registry, ready to paste."""
+        return shlex.join(("autoaug", "policy", *words, *self._options))
 
     def names(self) -> list[str]:
         return sorted(filter(is_name, self.folder.names("policies")))
 
     def versions(self, name: str) -> list[int]:
-        return self.folder.numbers(_place(name, "versions"))
+        """Every number that was given out, those of deleted versions included."""
+        return self.folder.numbers(place(name, "versions"))
 
-    def aliases(self, name: str) -> list[str]:
-        return sorted(filter(is_name, self.folder.names(_place(name, "aliases"))))
+    def newest(self, name: str) -> int | None:
+        """The highest version that was not deleted."""
+        for version in reversed(self.versions(name)):
+            with suppress(DamagedError, TooNewError):
+                if isinstance(self.stored(name, version), Tombstone):
+                    continue
+            return version
+        return None
+
+    def aliases(self, name: str) -> Aliases:
+        return Aliases(self.folder, name)
 
     def targets(self, name: str) -> tuple[dict[str, int], list[str]]:
-        """The version that each alias points to, and a sentence for each alias that can't be read."""
-        targets, problems = {}, []
-        for alias in self.aliases(name):
-            try:
-                if move := self._last_move(name, alias)[1]:
-                    targets[alias] = move.version
-            except RegistryError as error:
-                problems.append(str(error))
-        return targets, problems
+        return self.aliases(name).targets()
+
+    def resolve(self, stored: Stored) -> int:
+        """The number that a reference stands for."""
+        if stored.version is not None:
+            return stored.version
+        if stored.alias is not None:
+            return self._pointing(stored.name, stored.alias)[1].version
+        if (newest := self.newest(stored.name)) is None:
+            raise self.missing(stored.name)
+        return newest
 
     def record(self, reference: str) -> Record:
         """The record at `name`, `name@3` or `name@alias`."""
         stored = parse(reference)
-        if stored.version is not None:
-            version: int | None = stored.version
-        elif stored.alias is not None:
-            move = self._last_move(stored.name, stored.alias)[1]
-            version = move.version if move else None
-        else:
-            version = max(self.versions(stored.name), default=None)
-        record = None if version is None else self.read(stored.name, version)
-        if record is None:
+        if stored == Stored(stored.name):  # Unlike `resolve`, this reads the newest version only once.
+            for version in reversed(self.versions(stored.name)):
+                if isinstance(found := self.stored(stored.name, version), Record):
+                    return found
+        version = self.resolve(stored)
+        if (record := self.read(stored.name, version)) is None:
             raise self.missing(stored.name, version, stored.alias)
         return record
 
     def read(self, name: str, version: int) -> Record | None:
-        path = _place(name, f"versions/{version}.json")
+        """None for a version that was deleted, or never was."""
+        return found if isinstance(found := self.stored(name, version), Record) else None
+
+    def stored(self, name: str, version: int) -> Record | Tombstone | None:
+        path = version_place(name, version)
         content = self.folder.read(path, formats.LARGEST_RECORD + 1)
         if content is None:
             return None
-        record = formats.decode(Record, content, f"{name}@{version} ({self.location}/{path})")
-        return record.model_copy(update={"name": name, "version": version})
+        found = formats.decode_version(content, f"{name}@{version} ({self.location}/{path})")
+        return (
+            found.model_copy(update={"name": name, "version": version})
+            if isinstance(found, Record)
+            else found
+        )
 
     def lexicon(self, digest: str) -> Lexicon:
-        path = _lexicon_place(digest)
-        what = f"The synonym table {self.location}/{path}"
-        content = self.folder.read(path, formats.LARGEST_LEXICON + 1)
-        if content is None:
-            raise MissingError(f"{what} is missing. Restore it, or import an exported policy that holds it.")
-        return formats.decode_lexicon(content, digest, what)
+        return self.lexicons.read(digest)
 
     def check_writable(self, name: str | None = None) -> None:
         """Try what publishing will do, so that a search fails at its start and not at its end."""
         places = ["policies"]
         if name is not None:  # On a shared disk, its folders may belong to someone else.
-            inner = ["versions", *(f"aliases/{alias}" for alias in self.aliases(name))]
-            places += filter(self.folder.names, (_place(name, part) for part in inner))
-        for place in places:
-            self.folder.probe(place)
+            inner = ["versions", "journal", *(f"aliases/{alias}" for alias in self.aliases(name).names())]
+            places += filter(self.folder.names, (place(name, part) for part in inner))
+        for each in places:
+            self.folder.probe(each)
 
     def publish(self, name: str, policy: Policy, alias: str | None = None) -> Publication:
         """Store a search's policy, once however often its run asks, and move the alias if it earns it."""
         if alias is not None:
             check_alias(alias)
-        record = self._store(name, policy, once=policy.record.provenance is not None)
+        found = policy.record.provenance
+        why = f"The run {found.run} found it." if found else "It was published."
+        record = self._store(name, policy, why, once=found is not None)
         assert record.version is not None
         if alias is None:
             return Publication(name, record.version)
         return Publication(name, record.version, alias, *self._offer_alias(name, alias, record))
 
-    def add(self, name: str, policy: Policy) -> Record:
+    def add(self, name: str, policy: Policy, why: str = "It was imported.") -> Record:
         """Store a policy as the newest version, whatever is there already."""
-        return self._store(name, policy, once=False)
+        return self._store(name, policy, why, once=False)
 
-    def promote(self, reference: str, alias: str) -> Record:
+    def promote(self, reference: str, alias: str, why: str | None = None) -> Record:
         """Point an alias at a version. No search moves it from there."""
         check_alias(alias)
         record = self.record(reference)
         if record.lexicon:
             self.lexicon(record.lexicon)  # An alias must not lead to what can't be loaded.
-        place = _place(record.name or "", f"aliases/{alias}")
-        move = formats.encode(Move(version=record.version, promoted=True))
+        aliases, move = self.aliases(record.name or ""), Move(version=record.version, promoted=True)
         for _ in range(MOST_ATTEMPTS):
-            if self.folder.create(f"{place}/{max(self.folder.numbers(place), default=0) + 1}.json", move):
+            if aliases.move(alias, aliases.count(alias) + 1, move, why or "It was set with policy promote."):
                 return record
-        raise self._stuck()
+        raise stuck(self.location)
 
-    def _store(self, name: str, policy: Policy, once: bool) -> Record:
+    def unpin(self, name: str, alias: str) -> int:
+        """Let searches move an alias again. Gives the version that it points to."""
+        for _ in range(MOST_ATTEMPTS):
+            count, last = self._pointing(name, alias)
+            move, why = Move(version=last.version, promoted=False), "It was freed with policy unpin."
+            if not last.promoted or self.aliases(name).move(alias, count + 1, move, why):
+                return last.version
+        raise stuck(self.location)
+
+    def unalias(self, name: str, alias: str) -> int | None:
+        """Remove an alias. Gives the version that it pointed to, unless the alias was damaged."""
+        aliases = self.aliases(name)
+        for _ in range(MOST_ATTEMPTS):
+            count, version = aliases.count(alias), None
+            with suppress(DamagedError):
+                count, last = self._pointing(name, alias)
+                version = last.version
+            if aliases.remove(alias, count + 1):
+                return version
+        raise stuck(self.location)
+
+    def _pointing(self, name: str, alias: str) -> tuple[int, Move]:
+        count, last = self.aliases(name).last(alias)
+        if isinstance(last, Removal):
+            raise DeletedError(
+                f"The alias {name}@{alias} was removed on {formats.in_utc(last.removed)}. "
+                f"To see where it pointed: {self.command('history', name)}"
+            )
+        if last is None:
+            raise self.missing(name, alias=alias)
+        return count, last
+
+    def _store(self, name: str, policy: Policy, why: str, once: bool) -> Record:
         check_name(name)
         record, lexicon = formats.pinned(policy)
         record = record.model_copy(update={"name": name})
         # A version can't be put right later, so prove first that it can be read.
         record = formats.decode(Record, formats.encode(record), "The policy to store")
         if lexicon is not None:
-            self._store_lexicon(lexicon)
+            self.lexicons.store(lexicon)
         elif record.lexicon:
-            self.lexicon(record.lexicon)
+            lexicon = self.lexicon(record.lexicon)
         seen: set[int] = set()
         for _ in range(MOST_ATTEMPTS):
             versions = self.versions(name)
             if once and (stored := self._find(name, record, set(versions) - seen)):
                 return stored
             seen.update(versions)
-            record = record.model_copy(update={"version": max(versions, default=0) + 1})
-            if self.folder.create(_place(name, f"versions/{record.version}.json"), formats.encode(record)):
+            version = max(versions, default=0) + 1
+            record = record.model_copy(update={"version": version})
+            if self.folder.create(version_place(name, version), formats.encode(record)):
+                if lexicon is not None:
+                    self.lexicons.put_back(lexicon)  # A deletion may have found it unused a moment ago.
+                Journal(self.folder, name, version).append(Happening(event="stored", at=now(), why=why))
                 return record
-        raise self._stuck()
+        raise stuck(self.location)
 
     def _find(self, name: str, record: Record, versions: set[int]) -> Record | None:
         """The version in which the same run has already stored the same result."""
@@ -167,45 +227,28 @@ class Registry:
 
         return next(filter(None, self.folder.map(matching, sorted(versions))), None)
 
-    def _store_lexicon(self, lexicon: Lexicon) -> None:
-        path = _lexicon_place(lexicon.digest)
-        try:
-            self.lexicon(lexicon.digest)
-            return
-        except DamagedError:
-            self.folder.remove(path)
-        except MissingError:
-            pass
-        content = lexicon.to_bytes()
-        formats.decode_lexicon(content, lexicon.digest, "The synonym table to store")
-        self.folder.create(path, content)
-
-    def _last_move(self, name: str, alias: str) -> tuple[int, Move | None]:
-        check_alias(alias)
-        place = _place(name, f"aliases/{alias}")
-        count = max(self.folder.numbers(place), default=0)
-        if not count:
-            return 0, None
-        content = self.folder.read(f"{place}/{count}.json", formats.LARGEST_RECORD + 1) or b""
-        what = f"The alias {name}@{alias} ({self.location}/{place}/{count}.json)"
-        return count, formats.decode(Move, content, what)
-
     def _offer_alias(self, name: str, alias: str, record: Record) -> tuple[bool, str | None]:
         if alias == BEST and record.hurts:
             return False, f"{name}@{record.version} does not get the alias {alias}, as its verdict is hurts."
-        move = formats.encode(Move(version=record.version, promoted=False))
+        aliases, move = self.aliases(name), Move(version=record.version, promoted=False)
         for _ in range(MOST_ATTEMPTS):
             try:
-                count, last = self._last_move(name, alias)
-                if last and last.version == record.version:
+                count, last = aliases.last(alias)
+                if not isinstance(last, Move):
+                    wins, note = True, None
+                elif last.version == record.version:
                     return True, None
-                wins, note = self._challenge(name, alias, last, record) if last else (True, None)
+                else:
+                    wins, note = self._challenge(name, alias, last, record)
+                why = note or "A search set it, as no version had it."
+                if not wins or aliases.move(alias, count + 1, move, why):
+                    return wins, note
             except (DamagedError, TooNewError) as error:
                 fix = f"To move it: autoaug policy promote {name}@{record.version} {alias}"
                 return False, f"The alias {alias} was left alone. {error} {fix}"
-            if not wins or self.folder.create(_place(name, f"aliases/{alias}/{count + 1}.json"), move):
-                return wins, note
-        raise self._stuck()
+            except DeletedError as error:
+                return False, f"The alias {alias} was left alone. {error}"
+        raise stuck(self.location)
 
     def _challenge(self, name: str, alias: str, last: Move, record: Record) -> tuple[bool, str]:
         held = f"{name}@{last.version}"
@@ -221,34 +264,24 @@ class Registry:
 
     def missing(self, name: str, version: int | None = None, alias: str | None = None) -> MissingError:
         """The error for what is not there, with what is."""
-        versions = self.versions(name)
-        if not versions:
-            names = [other for other in self.names() if other != name]
+        if not self.versions(name):
+            names = [other for other in self.names() if other != name and self.newest(other)]
             hint = (
                 offer(name, names) if names else "It holds none yet: run autoaug search, or use builtin:eda."
             )
             return MissingError(f"There is no policy {name!r} in the registry at {self.location}. {hint}")
-        newest = f"The newest version is {name}@{versions[-1]}."
-        if version is None:
-            aliases = self.aliases(name)
-            hint = offer(alias or "", aliases) if aliases else "Set one with autoaug policy promote."
-            return MissingError(f"{name} has no alias {alias!r}. {newest} {hint}")
-        pointed = f", to which the alias {alias} points," if alias else ""
-        return MissingError(f"{name}@{version}{pointed} is missing from {self.location}. {newest}")
-
-    def _stuck(self) -> RegistryError:
-        return RegistryError(f"The registry at {self.location} refused {MOST_ATTEMPTS} writes. Try again.")
-
-
-def _place(name: str, path: str) -> str:
-    check_name(name)
-    return f"policies/{name}/{path}"
-
-
-def _lexicon_place(digest: str) -> str:
-    if not re.fullmatch(r"[0-9a-f]{8,128}", digest):
-        raise DamagedError("The policy", f"its lexicon, {digest[:80]!r}, is not a hash")
-    return f"lexicons/{digest}"
+        left = self.newest(name)
+        newest = f"The newest version is {name}@{left}." if left else "Run autoaug search to publish another."
+        if version is not None:
+            what = f"{name}@{version}" + (f", to which the alias {alias} points," if alias else "")
+            if isinstance(marker := self.stored(name, version), Tombstone):
+                return DeletedError.of(what, marker.deleted, newest)
+            return MissingError(f"{what} is missing from {self.location}. {newest}")
+        if not left:
+            return DeletedError(f"Every version of {name} was deleted. {newest}")
+        aliases = self.targets(name)[0]
+        hint = offer(alias or "", aliases) if aliases else "Set one with autoaug policy promote."
+        return MissingError(f"{name} has no alias {alias!r}. {newest} {hint}")
 
 
 def _result(record: Record) -> tuple[Any, ...] | None:
