@@ -11,7 +11,7 @@ VALIDATION_COVERAGE = 0.95  # ...or where their classes make up less than this s
 MOST_VALIDATION_ROWS = 500  # Every trial scores them all, and more would cost as much as its training.
 ROWS_FOR_ONE_SET_ASIDE = 5  # To validate on under --imbalance. The other four keep the tail long.
 SCORE_BANDS = 10  # The strata of a regression. A subset of 100 rows then has ten from each.
-MOST_UNLABELED_ROWS = 1000  # Every trial that self-trains has to read them all.
+MOST_UNLABELED_ROWS = 2000  # Every trial that self-trains has to read them all.
 # Below this share of the greatest entropy (about 76 rows to 24), accuracy would reward ignoring a class.
 EVEN_ENOUGH = 0.8
 

@@ -25,6 +25,7 @@ def describe_data(
     validation: str | PathLike[str] | None = None,
     test: str | PathLike[str] | None = None,
     unlabeled: str | PathLike[str] | Iterable[str] | None = None,
+    extra_rows: object = None,
     seed: int = 0,
     n: int | None = None,
     shots: int | None = None,
@@ -45,7 +46,9 @@ def describe_data(
         encoding: The encoding of the files, such as "cp1250".
         validation: A file of rows that choose among trials.
         test: A file of rows that only measure the result.
-        unlabeled: A file or a list of texts without labels, for self-training.
+        unlabeled: A file or a list of texts to learn from, besides the rows whose label is blank. "rest" adds
+            the rows that a subset left, with their labels hidden. "none" uses no unlabelled text at all.
+        extra_rows: More labelled rows, for training only: a file, a DataFrame or (texts, labels).
         seed: Decides which rows are drawn.
         n: Train on a subset of this many rows, with the classes in proportion.
         shots: Train on this many rows of each class.
@@ -60,9 +63,9 @@ def describe_data(
     try:
         splits = split_dataset(read, chosen, seed)
     except DataError as error:
-        if chosen.model_dump(exclude_none=True, include={*DRAWING, "unlabeled"}):
+        if chosen.model_dump(exclude_none=True, include={*DRAWING, "unlabeled", "extra_rows"}):
             raise
         # No split was asked for, and the figures show the user why there can be none.
         notes = (*read.notes, f"A search would stop here: {error}")
         splits = Splits(read.name, read.task, read.train.take([]), notes=notes)
-    return describe(read, splits)
+    return describe(read, splits, chosen)

@@ -32,6 +32,8 @@ def data(
     validation: shared.Validation = None,
     folds: shared.Folds = None,
     test: shared.Test = None,
+    unlabeled: shared.Unlabeled = None,
+    extra_rows: shared.ExtraRows = None,
     as_json: shared.Json = False,
 ) -> None:
     """Show what was read: rows, classes, lengths, problems, and the labels that a search would use."""
@@ -54,7 +56,7 @@ def data(
 def _facts(found: "Description") -> Iterator[tuple[str, str]]:
     from autoaug.data.wording import counted, label_use
 
-    counts = found.splits | {"without a label": found.unlabeled}
+    counts = found.splits | {"without a label": found.without_label, "extra": found.extra_rows}
     yield "Rows", ", ".join(f"{count:,} {split}" for split, count in counts.items() if count)
     yield "Columns", ", ".join(f"{role} from {name!r}" for role, name in found.columns.items())
     if found.scores:
@@ -80,6 +82,10 @@ def _facts(found: "Description") -> Iterator[tuple[str, str]]:
     yield "Fingerprint", found.fingerprint
     if found.labels["train"]:
         yield "A search uses", label_use(found.labels, found.folds)
+    if found.unlabeled_used:
+        yield "", f"{found.unlabeled_used:,} of {counted(found.unlabeled, 'unlabelled text')}, if they help"
+    if found.extra_rows_used:
+        yield "", f"{found.extra_rows_used:,} of {counted(found.extra_rows, 'extra row')}, if they help"
 
 
 def _shortened(text: str) -> str:

@@ -7,6 +7,18 @@ from autoaug.data.tasks import Task
 
 
 @dataclass(frozen=True)
+class AddedRows:
+    """Rows for training only, with what their other columns say. Both tables are by the row's number."""
+
+    rows: Rows  # Each label of an unlabelled text is "".
+    made_from: dict[int, tuple[str, ...]] = field(default_factory=dict)  # The texts that a row derives from.
+    mates: dict[int, frozenset[int]] = field(default_factory=dict)  # Labelled groups with its --group value.
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+@dataclass(frozen=True)
 class Dataset:
     """Everything that was read, before any subset is drawn."""
 
@@ -17,8 +29,10 @@ class Dataset:
     test: Rows | None = None
     notes: tuple[str, ...] = ()  # Sentences for the user: dropped rows, merged labels, an unusual encoding.
     columns: dict[str, str] = field(default_factory=dict)  # Where text, text_pair and label came from.
-    unlabeled: Rows | None = None  # Every label is "". A group of -1 is none.
     without_label: int = 0  # Rows of the training data that had a text and no label.
+    blank: AddedRows | None = None  # Those rows, unless the options or the task leave no use for them.
+    unlabeled: AddedRows | None = None  # From the file or the list of --unlabeled.
+    extra: AddedRows | None = None
 
 
 @dataclass(frozen=True)
@@ -33,7 +47,10 @@ class Splits:
     held_back: Rows | None = None  # Validation rows that choose nothing, kept when there is no test set.
     test: Rows | None = None
     notes: tuple[str, ...] = ()
-    unlabeled: Rows | None = None  # For self-training. None of these texts is in another split.
+    unlabeled: Rows | None = None  # None is in another split, or belongs with a row that is scored.
+    extra: Rows | None = None  # For training only. None belongs with a validation, held-back or test row.
+    # For each extra row, the indices of `train` that it belongs with. A fold that scores one leaves it out.
+    extra_ties: tuple[tuple[int, ...], ...] = ()
 
     @property
     def unseen(self) -> Rows | None:
@@ -48,6 +65,15 @@ class Splits:
 
     @property
     def fingerprint(self) -> str:
-        """Of the labelled rows alone: scores stay comparable when unlabelled texts are added."""
+        """Of the labelled rows alone: scores stay comparable when other rows are added."""
         parts = (self.train, self.validation, self.held_back, self.test)
         return digest([[rows and rows.fingerprint for rows in parts], self.folds])
+
+    @property
+    def added_fingerprint(self) -> str | None:
+        """Of the unlabelled texts and the extra rows. None where there are neither."""
+        if not (self.unlabeled or self.extra):
+            return None
+        numbers = {ties: number for number, ties in enumerate(dict.fromkeys(self.extra_ties))}
+        tied = [list(numbers), [numbers[ties] for ties in self.extra_ties]]  # Many rows may share long ties.
+        return digest([[rows and rows.fingerprint for rows in (self.unlabeled, self.extra)], tied])

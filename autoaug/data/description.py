@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from statistics import median
 
 from autoaug.data.dataset import Dataset, Splits
+from autoaug.data.options import NO_UNLABELED, DataOptions
 from autoaug.data.rows import Rows
+from autoaug.data.splits.added import offered_texts
 from autoaug.data.tasks import TaskName
 
 _EXAMPLE_TEXTS = 3
@@ -18,7 +20,11 @@ class Description:
     name: str
     task: TaskName
     rows: int  # With a label.
-    unlabeled: int  # Rows with a text and no label, which `rows` leaves out.
+    without_label: int  # Rows with a text and no label, which `rows` leaves out.
+    unlabeled: int  # Those, and the texts that --unlabeled adds. 0 with `--unlabeled none`.
+    unlabeled_used: int  # The sample of them that a search would use.
+    extra_rows: int  # Those of --extra-rows that have a text and a known label.
+    extra_rows_used: int  # Those that belong with no validation or test row.
     classes: dict[str, int]  # In the stored class order.
     fingerprint: str
     columns: dict[str, str]
@@ -39,7 +45,7 @@ class Description:
     notes: tuple[str, ...]
 
 
-def describe(dataset: Dataset, splits: Splits) -> Description:
+def describe(dataset: Dataset, splits: Splits, options: DataOptions) -> Description:
     train = dataset.train
     keys = train.copy_keys()
     group_sizes = Counter(train.group_ids)
@@ -56,7 +62,11 @@ def describe(dataset: Dataset, splits: Splits) -> Description:
         name=dataset.name,
         task=dataset.task.name,
         rows=len(train),
-        unlabeled=dataset.without_label,
+        without_label=dataset.without_label,
+        unlabeled=_unlabeled(dataset, splits, options),
+        unlabeled_used=len(splits.unlabeled or ()),
+        extra_rows=len(dataset.extra or ()),
+        extra_rows_used=len(splits.extra or ()),
         classes=class_sizes(train),
         fingerprint=train.fingerprint,
         columns=dataset.columns,
@@ -76,6 +86,12 @@ def describe(dataset: Dataset, splits: Splits) -> Description:
         folds=len(splits.folds),
         notes=splits.notes,
     )
+
+
+def _unlabeled(dataset: Dataset, splits: Splits, options: DataOptions) -> int:
+    if options.unlabeled == NO_UNLABELED:
+        return 0
+    return sum(map(len, offered_texts(splits, dataset, options).values())) or dataset.without_label
 
 
 def _example(rows: Rows, sizes: Counter[int]) -> list[str]:

@@ -8,6 +8,7 @@ MOST_BYTES = 1024**3  # Of a file that is read whole, once unpacked.
 MOST_CHARACTERS = 1_000_000  # In one text.
 MOST_CLASSES = 10_000
 MOST_COLUMNS = 16_384
+MOST_EXTRA_ROWS = 100_000  # Each is compared with the labelled rows, and every trial is sent them all.
 MOST_YAML_BYTES = 32 * 1024**2
 
 # A stream's chunk ends at whichever comes first.

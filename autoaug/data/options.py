@@ -1,7 +1,7 @@
 """What to read and how to split it. The fields carry the names of the command-line options."""
 
 import os
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
@@ -10,6 +10,8 @@ from autoaug.schema import Frozen
 
 READING = ("text", "text_pair", "label", "group", "task")
 DRAWING = ("n", "shots", "imbalance", "largest_class", "folds", "validation_rows")
+# What `unlabeled` may say in place of a file. A file's name needs an ending, so the two never clash.
+UNLABELED_WORDS = REST_UNLABELED, NO_UNLABELED = "rest", "none"
 _EXCLUSIVE = (
     ("n", "shots"),
     ("n", "largest_class"),
@@ -29,6 +31,26 @@ def _not_a_table(texts: object) -> object:
     return texts
 
 
+def _as_columns(rows: object) -> object:
+    """Rows that are held in memory become plain columns, which a run's plan can store as JSON."""
+    if isinstance(rows, str | os.PathLike):
+        return rows
+    from autoaug.data.columns.cells import as_text, cells_of
+    from autoaug.data.formats.layout import Layout
+    from autoaug.data.sources.resolving import open_source
+
+    def plain(cell: object) -> object:
+        if isinstance(cell, list | tuple):
+            return list(map(plain, cell))
+        if cell is None or isinstance(cell, int | float):
+            return cell
+        return as_text(cell).encode(errors="replace").decode()
+
+    table = open_source(rows, None).tables["train"]
+    table = Layout(class_names=table.attrs.get("class_names", {})).with_class_names(table)
+    return {str(name): plain(cells_of(column)) for name, column in table.items()}
+
+
 class DataOptions(Frozen):
     text: str | None = None
     text_pair: str | None = None
@@ -37,6 +59,7 @@ class DataOptions(Frozen):
     validation: File | None = None
     test: File | None = None
     unlabeled: Annotated[File | tuple[str, ...], BeforeValidator(_not_a_table)] | None = None
+    extra_rows: Annotated[File | dict[str, list[Any]], BeforeValidator(_as_columns)] | None = None
     task: TaskName | None = None
     encoding: str | None = None
 
@@ -47,6 +70,14 @@ class DataOptions(Frozen):
     folds: Annotated[int, Field(ge=2, le=20)] | None = None
     # A count, or a share of the training rows, to set aside before the subset is drawn, as both papers do.
     validation_rows: PositiveInt | Annotated[float, Field(gt=0, lt=1)] | None = None
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The options that name a file, with its path."""
+        given = {name: getattr(self, name) for name in ("validation", "test", "unlabeled", "extra_rows")}
+        if self.unlabeled in UNLABELED_WORDS:
+            del given["unlabeled"]
+        return {name: path for name, path in given.items() if isinstance(path, str)}
 
     @model_validator(mode="after")
     def _agree(self) -> Self:

@@ -26,7 +26,7 @@ def test_json_gives_rows_classes_and_problems(tmp_path):
     assert (shown["groups"], shown["unlabeled"]) == (4, 1)
     assert shown["words"] == {"min": 3, "median": 4, "max": 5}
     assert shown["labels"] == {"train": 4, "validation": 0, "held_back": 0, "test": 2}
-    assert "Dropped 1 training row with no label." in shown["notes"]
+    assert shown["unlabeled_used"] == 1 and not any("Dropped" in note for note in shown["notes"])
     assert shown["fingerprint"] == json.loads(data(tmp_path / "train.csv", "--json"))["fingerprint"]
 
 

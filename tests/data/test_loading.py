@@ -193,4 +193,4 @@ def test_unlabelled_texts_are_not_taken_from_the_place_of_the_training_texts(loa
     (tmp_path / "train.csv").write_text("".join(map("{},{}\n".format, *tickets(30))))
     texts = ["Late again", "The parcel was not delivered", "Please refund my order"]
     (tmp_path / "more.csv").write_text("".join(map("{},{}\n".format, [101, 102, 103], texts)))
-    assert load(tmp_path / "train.csv", unlabeled=str(tmp_path / "more.csv")).unlabeled.texts == texts
+    assert load(tmp_path / "train.csv", unlabeled=str(tmp_path / "more.csv")).unlabeled.rows.texts == texts

@@ -11,6 +11,7 @@ from autoaug.data.dataset import Dataset
 from autoaug.data.groups.near_copies import NO_LABEL, joined, near_copies
 from autoaug.data.groups.similarity import plain
 from autoaug.data.rows import Rows
+from autoaug.data.tasks import Task
 
 # A value for each row of a split, or None. Rows with equal values belong together, in whichever splits.
 Ties = Mapping[str, Sequence[Hashable]]
@@ -28,7 +29,7 @@ _BRIDGED = (
 def grouped(dataset: Dataset, ties: Sequence[Ties] = ()) -> Dataset:
     """The data set with `groups` on all its rows, numbered alike in every split."""
     parts = {name: rows for name in ("train", "validation", "test") if (rows := getattr(dataset, name))}
-    sets = _copies(list(parts.values()), dataset)
+    sets = _copies(list(parts.values()), dataset.task)
     for tie in ties:
         values = chain.from_iterable(tie.get(name, [None] * len(rows)) for name, rows in parts.items())
         numbers = _numbered(values)
@@ -39,67 +40,91 @@ def grouped(dataset: Dataset, ties: Sequence[Ties] = ()) -> Dataset:
     ends = pairwise(np.cumsum([0, *map(len, parts.values())]))
     for (name, rows), (start, end) in zip(parts.items(), ends, strict=True):
         parts[name] = replace(rows, groups=sets[start:end].tolist())
-    if dataset.unlabeled:
-        parts["unlabeled"] = replace(dataset.unlabeled, groups=_lent(parts, dataset.unlabeled, ties))
-    return replace(dataset, **parts)
+    added = {
+        name: replace(rows, mates=_mates(name, parts, ties))
+        for name in ("blank", "unlabeled", "extra")
+        if (rows := getattr(dataset, name))
+    }
+    return replace(dataset, **parts, **added)
 
 
-def apart(texts: Rows, scored: Sequence[Rows], dataset: Dataset) -> list[int]:
-    """Which of these unlabelled texts belong with no scored row.
+def copied_groups(added: Rows, labelled: Sequence[Rows], task: Task) -> list[frozenset[int]]:
+    """For each added row, the groups of the labelled rows that it is a near copy of.
 
-    They are compared on their own, so that adding them leaves the groups of the labelled rows as they were.
+    This comparison is apart from that of the labelled rows, whose groups therefore stay as they were.
     """
-    parts = [*scored, texts]
-    sets = _tied(_copies(parts, dataset), np.concatenate([rows.group_ids for rows in parts]))
-    return np.flatnonzero(~np.isin(sets[-len(texts) :], sets[: -len(texts)])).tolist()
+    groups = np.concatenate([rows.group_ids for rows in labelled])
+    sides = _sides([*labelled, added])
+    sets = _alike(sides, np.full(len(sides[0]), NO_LABEL))
+    # Only labelled rows can show a template. Many added copies of one row are copies all the more.
+    filling = _filling(sets[: len(groups)], labelled, task)
+    templates = [sets[rows[0]] for rows in filling if len(set(groups[rows])) > 1]
+    sets = _without_templates(sets, _rows_of(sets, templates), sides).tolist()
+    found: dict[int, set[int]] = {}
+    for its_set, group in zip(sets, groups.tolist(), strict=False):
+        found.setdefault(its_set, set()).add(group)
+    shared = {its_set: frozenset(its_groups) for its_set, its_groups in found.items()}
+    return [shared.get(its_set, frozenset()) for its_set in sets[len(groups) :]]
 
 
-def _lent(parts: Mapping[str, Rows], unlabeled: Rows, ties: Sequence[Ties]) -> list[int]:
-    """For each unlabelled row, the group of the labelled rows that it is tied to, or -1."""
-    groups = [-1] * len(unlabeled)
-    for tie in ties:
-        group_of: dict[Hashable, int] = {}
+def _mates(added: str, parts: Mapping[str, Rows], ties: Sequence[Ties]) -> dict[int, frozenset[int]]:
+    """For each added row that shares a value with labelled rows, the groups of those."""
+    mates: dict[int, frozenset[int]] = {}
+    for tie in (tie for tie in ties if added in tie):
+        groups: dict[Hashable, frozenset[int]] = {}
         for name in parts.keys() & tie.keys():
-            group_of.update(zip(tie[name], parts[name].group_ids, strict=True))
-        for row, value in enumerate(tie.get("unlabeled", ())):
-            if value is not None:
-                groups[row] = group_of.get(value, groups[row])
-    return groups
+            for value, group in set(zip(tie[name], parts[name].group_ids, strict=True)):
+                groups[value] = groups.get(value, frozenset()) | {group}
+        groups.pop(None, None)
+        mates |= {row: groups[value] for row, value in enumerate(tie[added]) if value in groups}
+    return mates
 
 
-def _copies(parts: Sequence[Rows], dataset: Dataset) -> np.ndarray:
-    """A number for each row of these parts, which its near copies share."""
-    labels = _numbered(
-        chain.from_iterable(rows.labels if rows is dataset.train else [None] * len(rows) for rows in parts)
-    )
+def _copies(parts: Sequence[Rows], task: Task) -> np.ndarray:
+    """A number for each row of these parts, which its near copies share. The training rows come first."""
+    sides = _sides(parts)
+    sets = _alike(sides, _numbered([*parts[0].labels, *[None] * sum(map(len, parts[1:]))]))
+    return _without_templates(sets, _filling(sets, parts, task), sides)
+
+
+def _sides(parts: Sequence[Rows]) -> list[list[str]]:
     sides = [list(chain.from_iterable(rows.texts for rows in parts))]
     if parts[0].pairs is not None:
         sides.append(list(chain.from_iterable(rows.pairs or () for rows in parts)))
+    return sides
+
+
+def _alike(sides: list[list[str]], labels: np.ndarray) -> np.ndarray:
     sets = near_copies(sides[0], labels)
     if len(sides) == 2:  # Two pairs are copies when both their sides are, or when the sides changed places.
         sets = _paired(sets, near_copies(sides[1], labels))
         sets = _tied(sets, _numbered(frozenset(map(plain, pair)) for pair in zip(*sides, strict=True)))
+    return sets
 
-    for rows in _filling(sets, parts, dataset):
+
+def _without_templates(sets: np.ndarray, filling: list[np.ndarray], sides: list[list[str]]) -> np.ndarray:
+    """Within a template, only rows with the same words and numbers stay together."""
+    for rows in filling:
         exact = _numbered(tuple(plain(side[row], numbers=True) for side in sides) for row in rows.tolist())
         if exact.max() + 1 >= _FEWEST_TEMPLATE_TEXTS or len(rows) > _TEMPLATE_SHARE * len(sets):
             sets[rows] = len(sets) + rows[np.unique(exact, return_index=True)[1]][exact]
     return pd.factorize(sets)[0]
 
 
-def _filling(sets: np.ndarray, parts: Sequence[Rows], dataset: Dataset) -> list[np.ndarray]:
+def _filling(sets: np.ndarray, parts: Sequence[Rows], task: Task) -> list[np.ndarray]:
     """The rows of each set that holds a large share of its classes, in the first part that has the set."""
     part_of = np.repeat(np.arange(len(parts)), list(map(len, parts)))
-    strata = [
-        [0] * len(rows) if rows is dataset.unlabeled else dataset.task.strata(rows.labels) for rows in parts
-    ]
-    classes = _paired(part_of, np.concatenate(strata))
+    classes = _paired(part_of, np.concatenate([task.strata(rows.labels) for rows in parts]))
     table = pd.DataFrame({"set": sets, "class": classes, "part": part_of})[np.bincount(sets)[sets] > 1]
     table = table[table["part"] == table.groupby("set")["part"].transform("min")]
     cells = table.value_counts(sort=False).reset_index()
     cells["room"] = np.bincount(classes)[cells["class"]]
     totals = cells.groupby("set")[["count", "room"]].sum()
-    rows = np.flatnonzero(np.isin(sets, totals.index[totals["count"] > _TEMPLATE_SHARE * totals["room"]]))
+    return _rows_of(sets, totals.index[totals["count"] > _TEMPLATE_SHARE * totals["room"]].tolist())
+
+
+def _rows_of(sets: np.ndarray, wanted: list[int]) -> list[np.ndarray]:
+    rows = np.flatnonzero(np.isin(sets, wanted))
     return [rows[places] for places in pd.Series(rows).groupby(sets[rows]).indices.values()]
 
 

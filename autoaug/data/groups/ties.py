@@ -1,16 +1,22 @@
-"""The columns of a table that say which rows belong together: the user's, and those that `augment` adds."""
+"""The columns of a table that say which rows belong together: the user's, and those that autoaug adds."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
+from autoaug.data.cleaning import normal_text
 from autoaug.data.columns import names
-from autoaug.data.columns.cells import texts_of
+from autoaug.data.columns.cells import as_text, texts_of
+from autoaug.data.columns.finding import Columns
+from autoaug.data.formats.answers import Export
 from autoaug.data.labels.spelling import whole_number
 from autoaug.data.wording import counted
 from autoaug.errors import DataError, offer
+
+SOURCE_TEXT = "source_text"
+_EXTRA_OP = "extra"
 
 
 @dataclass
@@ -23,12 +29,15 @@ class TieReader:
 
     def read(self, table: pd.DataFrame, split: str, kept: pd.Index) -> None:
         """`kept` are the rows of `table` that became the split."""
-        if (column := self.column_in(table, split)) is not None:
-            self.found.setdefault("group", {})[split] = _values(table.loc[kept, column])
+        self.read_group(table, split, kept)
         for source in (added["source"] for added in _added_columns(table)):
             # Each file counts its source rows from 0, so these tie no row to another file's.
             self.found[f"{split} {source}"] = {split: _values(table.loc[kept, source])}
             self.notes.append(f"autoaug augment wrote these rows, so those with one {source!r} are a group.")
+
+    def read_group(self, table: pd.DataFrame, split: str, kept: pd.Index) -> None:
+        if (column := self.column_in(table, split)) is not None:
+            self.found.setdefault("group", {})[split] = _values(table.loc[kept, column])
 
     def column_in(self, table: pd.DataFrame, split: str) -> str | None:
         """The user's column of groups, as this table spells it."""
@@ -46,19 +55,61 @@ class TieReader:
         return None
 
 
-def without_class_name_rows(table: pd.DataFrame, split: str, notes: list[str]) -> pd.DataFrame:
-    """A row that `augment` made from a class's name gives its label away, so scoring it would flatter."""
-    made = np.zeros(len(table), bool)
+def source_text_column(table: pd.DataFrame, columns: Columns) -> str | None:
+    """The column that names the texts from which each row was made, unless it holds the rows' own texts."""
+    if SOURCE_TEXT in map(names.folded, (columns.text, columns.text_pair)):
+        return None
+    return next((name for name in table.columns if names.folded(name) == SOURCE_TEXT), None)
+
+
+def made_from(table: pd.DataFrame, columns: Columns, kept: pd.Index) -> dict[int, tuple[str, ...]]:
+    """The texts that the `kept` rows derive from, by their place among those rows."""
+    found: dict[int, tuple[str, ...]] = {}
+    if (column := source_text_column(table, columns)) is not None:
+        for row, cell in enumerate(Export(table.loc[kept, [column]]).cells(column)):
+            if texts := tuple(filter(None, _texts_in(cell))):
+                found[row] = texts
+    for added in _added_columns(table):
+        sides = [texts_of(table[side]) for side in (columns.text, columns.text_pair) if side is not None]
+        originals: dict[Hashable, list[str]] = {}
+        copies: dict[Hashable, list[str]] = {}
+        for source, op, *texts in zip(
+            _values(table[added["source"]]), texts_of(table[added["op"]]), *sides, strict=True
+        ):
+            (copies if op.strip() else originals).setdefault(source, []).extend(map(normal_text, texts))
+        # Where the original was removed, any of its copies may be the one that shows what it was.
+        families = {source: tuple(filter(None, texts)) for source, texts in (copies | originals).items()}
+        for row, source in enumerate(_values(table.loc[kept, added["source"]])):
+            if source is not None:
+                found[row] = found.get(row, ()) + families[source]
+    return found
+
+
+def _texts_in(cell: object) -> Iterator[str]:
+    """A cell holds one text or a list of them. In a list, a pair is a list of its two texts."""
+    for item in cell if isinstance(cell, list) else [cell]:
+        yield from (normal_text(as_text(text)) for text in (item if isinstance(item, list) else [item]))
+
+
+def without_appended_rows(table: pd.DataFrame, split: str, notes: list[str]) -> pd.DataFrame:
+    """Without the rows that `augment` made from no row of its input, since scoring them would mislead."""
+    named, extra = np.zeros(len(table), bool), np.zeros(len(table), bool)
     for added in _added_columns(table):
         cells = zip(texts_of(table[added["source"]]), texts_of(table[added["op"]]), strict=True)
-        made |= np.array([bool(op.strip()) and not source.strip() for source, op in cells], bool)
-    if not made.any():
-        return table
-    notes.append(
-        f"Left out {counted(int(made.sum()), f'{split} row')} that autoaug augment made from the names of "
-        "classes. They are not real examples, and a policy that uses such rows makes its own."
-    )
-    return table[~made].reset_index(drop=True)
+        ops = np.array(["" if source.strip() else op.strip() for source, op in cells], object)
+        extra |= ops == _EXTRA_OP
+        named |= (ops != "") & (ops != _EXTRA_OP)
+    if named.any():
+        notes.append(
+            f"Left out {counted(int(named.sum()), f'{split} row')} that autoaug augment made from the names "
+            "of classes. They are not real examples, and a policy that uses such rows makes its own."
+        )
+    if extra.any():
+        notes.append(
+            f"Left out {counted(int(extra.sum()), f'{split} row')} that autoaug augment took from a file of "
+            "extra rows. To train on them, give that file with --extra-rows."
+        )
+    return table[~(named | extra)].reset_index(drop=True) if (named | extra).any() else table
 
 
 def _added_columns(table: pd.DataFrame) -> list[dict[str, str]]:

@@ -2,13 +2,14 @@
 
 import random
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from autoaug import defaults
 from autoaug.data.dataset import Dataset, Splits
-from autoaug.data.groups.grouping import apart, grouped
+from autoaug.data.groups.grouping import grouped
 from autoaug.data.options import DataOptions
 from autoaug.data.rows import Label, Rows
+from autoaug.data.splits.added import with_extra_rows, with_unlabeled
 from autoaug.data.splits.sampling import apportion, deal, draw, long_tail, members, whole
 from autoaug.data.wording import counted, listed
 from autoaug.errors import DataError
@@ -48,8 +49,7 @@ def split_dataset(dataset: Dataset, options: DataOptions, seed: int) -> Splits:
         )
         validation, held_back = (validation.take(hand) for hand in hands)
     folds = [] if validation else _folds(train, dataset, options.folds or defaults.FOLDS, seed)
-    unlabeled = _unlabeled(dataset, train, [validation or train, held_back, test], seed, notes)
-    return Splits(
+    splits = Splits(
         dataset.name,
         dataset.task,
         train,
@@ -58,8 +58,8 @@ def split_dataset(dataset: Dataset, options: DataOptions, seed: int) -> Splits:
         held_back,
         test,
         tuple(notes),
-        unlabeled,
     )
+    return with_extra_rows(with_unlabeled(splits, dataset, options, _generator(seed, "unlabeled")), dataset)
 
 
 def _test(dataset: Dataset, trained: set[int], notes: list[str]) -> Rows | None:
@@ -74,30 +74,6 @@ def _test(dataset: Dataset, trained: set[int], notes: list[str]) -> Rows | None:
             + ("" if test else " That leaves no test set.")
         )
     return test or None
-
-
-def _unlabeled(
-    dataset: Dataset, train: Rows, scored: list[Rows | None], seed: int, notes: list[str]
-) -> Rows | None:
-    if dataset.unlabeled is None:
-        return None
-    if not dataset.task.takes_pseudo_labels:
-        raise DataError("--unlabeled needs classes, and these labels are scores. Leave it out.")
-    trained, keys = set(train.copy_keys()), dataset.unlabeled.copy_keys()
-    usable = apart(dataset.unlabeled, [rows for rows in scored if rows], dataset)
-    fresh = {keys[row]: row for row in usable if keys[row] not in trained}
-    if not fresh:
-        raise DataError(
-            "Every --unlabeled text is also a training, validation or test text, or belongs with one. "
-            "Give other texts."
-        )
-    if repeated := len(dataset.unlabeled) - len(fresh):
-        rows = counted(repeated, "unlabelled row")
-        notes.append(f"Left out {rows} whose text came before, is trained on, or belongs with a scored row.")
-    count = min(len(fresh), defaults.MOST_UNLABELED_ROWS)
-    notes.append(f"Self-training may use {count:,} of the {counted(len(fresh), 'unlabelled text')}.")
-    drawn = _generator(seed, "unlabeled").sample(list(fresh.values()), count)
-    return replace(dataset.unlabeled.take(drawn), groups=None)
 
 
 def _generator(seed: int, purpose: str) -> random.Random:

@@ -66,7 +66,7 @@ def test_spellings_of_one_label_are_one_class_with_a_note(load, saved):
     ],
 )
 def test_rows_without_a_label_are_dropped_and_counted(load, saved, labels, kept):
-    dataset = load(saved(labels))
+    dataset = load(saved(labels), unlabeled="none")
     assert dataset.train.labels == kept
     assert "Dropped 3 training rows with no label." in dataset.notes
 
