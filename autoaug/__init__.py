@@ -26,6 +26,7 @@ _HOMES = {
     "predict_file": "autoaug.api.predicting",
     "preview_policy": "autoaug.api.files",
     "promote_policy": "autoaug.api.policies",
+    "register_operation": "autoaug.edits.own.registering",
     "resume_run": "autoaug.api.launching",
     "run_job": "autoaug.api.jobs",
     "run_search": "autoaug.api.searching",

@@ -1,18 +1,24 @@
 """The kinds of policy. A field has the same name here, in a search space and in the stored JSON."""
 
 from collections.abc import Container
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
-from autoaug.edits.operations import GENERATED, NEED_SYNONYMS, OPERATIONS
+from autoaug.edits.operations import GENERATED, NEED_SYNONYMS
+from autoaug.edits.own.registering import checked_name
 from autoaug.policy.added_rows import SourceName, WithAddedRows
 from autoaug.schema import Fraction, Frozen
 
-if TYPE_CHECKING:  # A type checker can't read names from a table.
-    TextOperation = str
-else:
-    TextOperation = Literal[*OPERATIONS]
+TextOperation = Annotated[str, AfterValidator(checked_name)]  # Built in, or a user's own.
 Copies = Annotated[int, Field(ge=1, le=32)]
 
 
