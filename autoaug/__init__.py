@@ -14,6 +14,8 @@ _HOMES = {
     "Lexicon": "autoaug.edits.lexicon",
     "Policy": "autoaug.policy.policy",
     "augment_file": "autoaug.api.files",
+    "delete_policy": "autoaug.api.deleting",
+    "delete_run": "autoaug.api.deleting",
     "describe_data": "autoaug.api.data",
     "diff_policies": "autoaug.api.policies",
     "evaluate_policy": "autoaug.api.searching",
@@ -22,6 +24,7 @@ _HOMES = {
     "list_policies": "autoaug.api.policies",
     "list_runs": "autoaug.api.runs",
     "load_policy": "autoaug.api.policies",
+    "policy_history": "autoaug.api.policies",
     "predict": "autoaug.api.predicting",
     "predict_file": "autoaug.api.predicting",
     "preview_policy": "autoaug.api.files",
@@ -33,6 +36,8 @@ _HOMES = {
     "run_status": "autoaug.api.runs",
     "show_policy": "autoaug.api.policies",
     "train_model": "autoaug.api.models",
+    "unalias_policy": "autoaug.api.policies",
+    "unpin_policy": "autoaug.api.policies",
     "write_report": "autoaug.api.runs",
 }
 __all__ = list(_HOMES)

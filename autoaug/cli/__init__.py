@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from autoaug.cli import augment, data, jobs, models, policy, predict, runs, searching
+from autoaug.cli import augment, data, deleting, jobs, models, policy, predict, runs, searching
 from autoaug.cli.output import complain
 from autoaug.errors import AutoaugError
 from autoaug.storage import explaining_disk_errors
@@ -22,6 +22,7 @@ for command in (
     searching.resume,
     runs.status,
     runs.report,
+    deleting.delete,
     data.data,
     augment.preview,
     augment.augment,
