@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from autoaug.api.rows_out import checked_rows_file, write_rows
 from autoaug.api.settings import File, as_found, options_among
 from autoaug.config.files import validated
 from autoaug.config.recipe import Recipe
 from autoaug.data.columns.names import is_invented
 from autoaug.data.dataset import Splits
+from autoaug.data.rows import Rows
 from autoaug.errors import ModelError
+from autoaug.policy.augmented import AugmentedRows
 from autoaug.policy.policy import Policy
 from autoaug.policy.record import Provenance
 from autoaug.registry.loading import load
@@ -20,9 +23,12 @@ from autoaug.search.preparing.encoders import shortlist, with_best_encoder
 from autoaug.search.preparing.plans import make_inputs, make_plan
 from autoaug.search.preparing.recipes import layers_to_freeze, steps_for
 from autoaug.search.trials.trial import train_final
+from autoaug.storage import home
 from autoaug.training.card import Card
 from autoaug.training.checkpoints import find_checkpoint
 from autoaug.training.model_folder import check_room
+from autoaug.training.onnx_export import check_onnx_is_installed
+from autoaug.training.seen_rows import remember
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class Saved:
     folder: Path
     card: Card
     notes: tuple[str, ...]
+    rows_file: Path | None = None
 
 
 def train_model(
@@ -37,6 +44,8 @@ def train_model(
     dataset: Any,
     output: File,
     *,
+    onnx: bool = False,
+    rows_out: File | None = None,
     dnd_mode: str | None = None,
     n: int | None = None,
     model: File | None = None,
@@ -49,6 +58,7 @@ def train_model(
     validation: File | None = None,
     test: File | None = None,
     unlabeled: File | Sequence[str] | None = None,
+    extra_rows: File | None = None,
     folds: int | None = None,
     shots: int | None = None,
     imbalance: float | None = None,
@@ -73,16 +83,23 @@ def train_model(
     """Train a model with a policy and its recipe, and save it for `transformers.pipeline` and `predict`.
 
     The model and the columns are the policy's own unless you name others. On the data that the policy was
-    found on, so are the subset and the seed, which gives the recorded score.
+    found on, so are the subset and the seed, which gives the recorded score. Its confidences are
+    calibrated on the validation rows, or else by training on the folds as well.
 
     Args:
         reference: The policy: `name@alias`, a JSON file, `builtin:eda` or a loaded one.
         dataset: The rows, in any form that `run_search` takes. The other options are also as there.
         output: A new or empty folder, or an earlier model's.
+        onnx: Also write `model.onnx` into the folder. This needs the extra `onnx`.
+        rows_out: A file to write the training rows to, each with its origin, weight and soft label.
         dnd_mode: "learn", "frozen" or "replay": how a DND policy is applied.
     """
     given, folder = options_among(locals()), Path(output).expanduser().absolute()
     check_room(folder)
+    if onnx:
+        check_onnx_is_installed()
+    read_files = [dataset, reference, validation, test, unlabeled, extra_rows, synonyms, recipe]
+    rows_file = None if rows_out is None else checked_rows_file(rows_out, read_files, folder)
     policy = load(reference, given.registry)
     asked, read, splits = as_found(policy, dataset, given)
     if (found := policy.record.provenance) and asked.recipe is None:
@@ -97,15 +114,24 @@ def train_model(
 
     import torch
 
+    from autoaug.api.held_out import HeldOut
+    from autoaug.training.calibration import saved_logits
     from autoaug.training.loop import using_threads
     from autoaug.training.saving import save_model
 
+    method, evaluation, folds_held_out = plan.arms["policy"], inputs.evaluation, None
     try:
+        # Folds calibrate a classifier. To a model of scores they give only a score, which it may have anyway.
+        if not evaluation.final_training_validates and (splits.task.has_classes or not splits.unseen):
+            folds_held_out = HeldOut.from_folds(inputs, method, used, plan.search_seed)
         # Only scored rows have a recorded score to match, which takes the recorded number of threads.
         with using_threads((splits.unseen and asked.cpus_per_trial) or torch.get_num_threads()):
-            outcome, trained = train_final(inputs, contest.arms["policy"], used, plan.seeds[0])
+            outcome, trained = train_final(inputs, method, used, plan.seeds[0])
     except FloatingPointError as error:
         raise ModelError(f"Training failed: {error}. Lower the recipe's learning_rate.") from None
+    held_out = folds_held_out
+    if evaluation.final_training_validates:
+        held_out = HeldOut(evaluation, evaluation.rows, saved_logits(trained.model, evaluation.rows))
     scores = {} if outcome.score is None else {"validation": outcome.score}
     if splits.unseen:
         unseen = splits.task.score(plan.metric, splits.task.truth(splits.unseen.labels), outcome.unseen)
@@ -122,15 +148,31 @@ def train_model(
         labels=plan.labels,
         metric=plan.metric,
         scores=scores,
+        cross_validated=folds_held_out and folds_held_out.fold_score(),
+        calibration=held_out and held_out.calibration(),
     )
-    save_model(trained.model, card, folder)
-    notes = [*plan.notes, *outcome.notes]
+    card = save_model(trained.model, card, folder, splits.train, onnx)
+    if rows_file:
+        write_rows(rows_file, trained.rows)
+    notes = [*plan.notes, *outcome.notes, *_remember(card, trained.rows)]
+    if not card.readme:
+        notes.append(f"The README.md in {folder} is your own, so it was kept and no model card was written.")
     if not used.self_training:
         if splits.unlabeled:
             notes.append("This policy's recipe does not self-train, so --unlabeled was not used.")
         elif recorded and recorded.recipe.get("self_training"):
             notes.append("This policy's recorded scores came with self-training, which needs --unlabeled.")
-    return Saved(folder, card, tuple(notes))
+    return Saved(folder, card, tuple(notes), rows_file)
+
+
+def _remember(card: Card, rows: AugmentedRows) -> list[str]:
+    """For `score`. A model that guessed a text's label has not seen the true one."""
+    labelled = [row for row, origin in enumerate(rows.origins) if origin != "pseudo-label"]
+    try:
+        remember(card, Rows(rows.texts, rows.labels, rows.pairs if card.pairs else None).take(labelled))
+    except OSError as error:
+        return [f"Can't write to {home()} ({error.strerror}), so `score` won't know this model's rows."]
+    return []
 
 
 def _carried_over(found: Provenance, splits: Splits, model: str) -> Recipe:

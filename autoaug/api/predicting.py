@@ -1,5 +1,6 @@
 """Label texts with a model that `train_model` saved."""
 
+import math
 import os
 from collections.abc import Callable, Iterator
 from itertools import chain
@@ -18,8 +19,9 @@ from autoaug.data.formats.reading import read_chunks
 from autoaug.data.formats.writing import checked_output, write_chunks
 from autoaug.data.loading import normal_text
 from autoaug.data.wording import counted
-from autoaug.errors import DataError
+from autoaug.errors import ConfigError, DataError
 from autoaug.training.card import read_card
+from autoaug.training.card_words import confidence_sentence
 
 if TYPE_CHECKING:
     from autoaug.training.classifier import Classifier
@@ -33,6 +35,8 @@ def predict(
     text_pair: str | None = None,
     encoding: str | None = None,
     device: str | None = None,
+    mark_unsure: bool = False,
+    min_confidence: float | None = None,
 ) -> pd.DataFrame:
     """One row for each row of `source`, in order, with `prediction` and the probabilities added.
 
@@ -45,9 +49,15 @@ def predict(
         text_pair: The column of second texts, for a model of pairs.
         encoding: The file's encoding, such as "cp1250".
         device: "cpu", "cuda" or "mps". By default CUDA where there is one, and otherwise the CPU.
+        mark_unsure: Add the column `needs_review`, which is true where the confidence is below the one at
+            which held-out predictions were 95% right.
+        min_confidence: Add that column, with a confidence of your own from 0 to 1.
     """
     notes: list[str] = []
-    table = pd.concat(Predictions(model, source, text, text_pair, encoding, device, notes.append).shown())
+    rows = Predictions(
+        model, source, text, text_pair, encoding, device, mark_unsure, min_confidence, notes.append
+    )
+    table = pd.concat(rows.shown())
     table.attrs = {"notes": notes}
     return table
 
@@ -61,6 +71,8 @@ def predict_file(
     text_pair: str | None = None,
     encoding: str | None = None,
     device: str | None = None,
+    mark_unsure: bool = False,
+    min_confidence: float | None = None,
     raw_cells: bool = False,
     on_note: Callable[[str], object] | None = None,
 ) -> int:
@@ -75,7 +87,17 @@ def predict_file(
     The other parameters are those of `predict`.
     """
     target = checked_output(output, [path], "predict", names.ends_as_predict_writes)
-    rows = Predictions(model, path, text, text_pair, encoding, device, on_note or (lambda _: None))
+    rows = Predictions(
+        model,
+        path,
+        text,
+        text_pair,
+        encoding,
+        device,
+        mark_unsure,
+        min_confidence,
+        on_note or (lambda _: None),
+    )
     return write_chunks(target, rows.tables(), rows.layout, raw_cells)
 
 
@@ -90,11 +112,16 @@ class Predictions:
         text_pair: str | None,
         encoding: str | None,
         device: str | None,
+        mark_unsure: bool,
+        min_confidence: float | None,
         on_note: Callable[[str], object],
     ) -> None:
         self._folder, self._device, self._on_note = Path(model).expanduser(), device, on_note
         self._card = read_card(self._folder)
         self._told: set[str] = set()
+        self._threshold = (
+            self._review_below(min_confidence) if mark_unsure or min_confidence is not None else None
+        )
         if isinstance(source, str | os.PathLike):
             where, chunks = str(source), read_chunks(source, encoding, (text, text_pair))
         else:
@@ -111,18 +138,23 @@ class Predictions:
         from autoaug.training.saving import load_model
 
         classifier = load_model(self._folder, self._card, self._device)
-        without_text = 0
+        without_text = marked = count = 0
         for chunk in self._chunks:
             self._tell(chunk.attrs.get("notes", []))
             sides = [[normal_text(text) for text in texts_of(chunk[side])] for side in self._sides]
             without_text += sum(not all(row) for row in zip(*sides, strict=True))
             added = _predicted(classifier, sides)
+            if self._threshold is not None:
+                added.insert(0, "needs_review", ~(added["confidence"] >= self._threshold))
+                marked, count = marked + int(added["needs_review"].sum()), count + len(added)
             # A file that was labelled before keeps its old columns.
             while any(name in chunk.columns for name in added.columns):
                 added = added.add_prefix("new_")
             yield pd.concat([chunk, added.set_axis(chunk.index)], axis=1)
         if without_text:
             self._tell([f"Made no prediction for {counted(without_text, 'row')} with no text."])
+        if self._threshold is not None:
+            self._tell([f"Marked {marked:,} of {counted(count, 'row')} in the column needs_review."])
 
     def shown(self) -> Iterator[pd.DataFrame]:
         """The same, with the file's own cells and the names of its numbered classes."""
@@ -130,6 +162,24 @@ class Predictions:
 
     def as_csv(self, raw_cells: bool) -> Iterator[str]:
         return delimited_text(self.shown(), self.layout, raw_cells)
+
+    def _review_below(self, given: float | None) -> float:
+        card = self._card
+        if not card.classes:
+            raise ConfigError(
+                "This model predicts numbers, which have no confidence. "
+                "Leave out --mark-unsure and --min-confidence."
+            )
+        if given is not None:
+            if not 0 <= given <= 1:
+                raise ConfigError(
+                    f"--min-confidence is a confidence from 0 to 1, such as 0.9, and not {given:g}."
+                )
+            return given
+        if card.calibration and card.calibration.sure:
+            return card.calibration.sure.threshold
+        self._tell([f"{confidence_sentence(card)} So every row is marked, unless you give --min-confidence."])
+        return math.inf
 
     def _tell(self, notes: list[str]) -> None:
         for note in notes:
@@ -141,10 +191,7 @@ class Predictions:
         if table.empty:
             raise DataError(f"There are no rows to label in {where}. Export it again.")
         card = self._card
-        # Older models stored such names as column1, which may be a column of ids here.
-        known = {
-            role: name for role, name in card.columns.items() if name in table and not names.is_invented(name)
-        }
+        known = card.columns_among(table.columns)
         given = (text or known.get("text"), pair or known.get("text_pair"))
         columns = find_columns(table, *given, need_label=False, classes=card.classes, source=where)
         if given[0] is None and len(table.columns) > 1 and not names.is_known(columns.text):

@@ -1,5 +1,6 @@
 """`autoaug train`."""
 
+import shlex
 from typing import Annotated
 
 from typer import Context, Option
@@ -14,6 +15,15 @@ def train(
     reference: shared.Reference,
     dataset: shared.Dataset,
     output: Annotated[str, Option("--output", "-o", metavar="DIR", help="The folder to save the model in.")],
+    onnx: Annotated[
+        bool, Option("--onnx", help="Also write model.onnx into the folder. Needs the extra `onnx`.")
+    ] = False,
+    rows_out: Annotated[
+        str | None,
+        Option(
+            metavar="FILE", help="Also write the training rows, with their origins, weights and soft labels."
+        ),
+    ] = None,
     n: shared.N = None,
     model: shared.OwnModel = None,
     recipe: shared.RecipeOption = None,
@@ -26,6 +36,7 @@ def train(
     validation: shared.Validation = None,
     test: shared.Test = None,
     unlabeled: shared.Unlabeled = None,
+    extra_rows: shared.ExtraRows = None,
     shots: shared.Shots = None,
     imbalance: shared.Imbalance = None,
     task: shared.TaskOption = None,
@@ -35,8 +46,10 @@ def train(
     registry: shared.RegistryOption = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Train a model with a policy and its recipe, and save it for `transformers.pipeline`."""
+    """Train a model with a policy and its recipe, and save it as a `transformers` classifier."""
     from autoaug.api.models import train_model
+    from autoaug.data.wording import counted
+    from autoaug.training import card_words
 
     saved = train_model(**shared.given(context))
     card = saved.card
@@ -45,9 +58,24 @@ def train(
     if as_json:
         say_json({"folder": str(saved.folder), **card.model_dump(mode="json")})
         return
-    say(f"Trained {card.model} with {card.policy} on {card.labels['train']:,} labels (seed {card.seed}).")
-    for rows, value in card.scores.items():
-        which = rows.replace("_", "-").capitalize()
-        say(f"{which} {card.metric}: {value:.4f} on {card.labels[rows]:,} labels")
-    say(f"Saved in {saved.folder}. Use it with `autoaug predict`, or:")
-    say(f'    transformers.pipeline("text-classification", {str(saved.folder)!r}, trust_remote_code=True)')
+    say(f"Trained {card.model} with the policy {card.policy} on {counted(card.labels['train'], 'label')}.")
+    for sentence in card_words.score_sentences(card):
+        say(sentence)
+    if card.calibration:
+        say(card_words.confidence_sentence(card))
+    if saved.rows_file:
+        order = (
+            " Each soft label follows the order of the labels in the model's card." if card.classes else ""
+        )
+        say(f"The rows that it trained on are in {saved.rows_file}.{order}")
+    say(f"The model is in {saved.folder}{', with model.onnx for ONNX Runtime' if onnx else ''}.")
+    if card.own_code:
+        say(card_words.own_code_sentence(card))
+    say("\nIn Python it loads without autoaug:")
+    say(f"    {card_words.pipeline_call(card, str(saved.folder))}")
+    command = f"autoaug predict {shlex.quote(str(saved.folder))} new-texts.csv -o labelled.csv"
+    if card.calibration and card.calibration.sure:
+        say("\nNext, label a file of new texts, and mark the unsure rows for a person to check:")
+        say(f"    {command} --mark-unsure")
+    else:
+        say(f"\nNext, label a file of new texts:\n    {command}")

@@ -17,6 +17,16 @@ def predict(
     output: Annotated[
         str | None, Option("--output", "-o", metavar="OUT", help="Default: CSV on standard output.")
     ] = None,
+    mark_unsure: Annotated[
+        bool,
+        Option(
+            "--mark-unsure",
+            help="Add the column needs_review: true where a person should check the prediction.",
+        ),
+    ] = False,
+    min_confidence: Annotated[
+        float | None, Option(metavar="CONFIDENCE", help="Add that column, with a confidence of your own.")
+    ] = None,
     text: Text = None,
     text_pair: TextPair = None,
     encoding: Encoding = None,
@@ -38,12 +48,14 @@ def predict(
             text_pair=text_pair,
             encoding=encoding,
             device=device,
+            mark_unsure=mark_unsure,
+            min_confidence=min_confidence,
             raw_cells=raw_cells,
             on_note=note,
         )
         say(f"Wrote {counted(count, 'row')} to {output}.")
         return
-    rows = Predictions(model, file, text, text_pair, encoding, device, note)
+    rows = Predictions(model, file, text, text_pair, encoding, device, mark_unsure, min_confidence, note)
     # What is sent on to a file keeps the input's byte-order mark, and is UTF-8 in any locale.
     mark = "" if rows.layout.encoding == "utf-8" else "\ufeff"
     for lines in rows.as_csv(raw_cells):

@@ -2,19 +2,45 @@
 
 import hashlib
 import json
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from autoaug.data.columns.names import is_invented
 from autoaug.data.rows import Label
+from autoaug.data.tasks import TASKS, Task
 from autoaug.errors import ModelError
 from autoaug.schema import Frozen
 
 CARD = "autoaug.json"
+README, ONNX = "README.md", "model.onnx"
 INCOMING = ".incoming-model"  # A whole new model, whose files are being copied into the folder above.
 MODEL_SCHEMA_VERSION = 2
+SURE_ACCURACY = 0.95  # How often predictions must be right to go unchecked.
 _NEEDED_FILES = ("config.json", "model.safetensors", "tokenizer_config.json")
 _VOCABULARIES = ("tokenizer.json", "*.model")
+
+
+class Sure(Frozen):
+    """The predictions that can go unchecked."""
+
+    threshold: float  # Their least confidence.
+    share: float  # Of the held-out rows, those that reached it.
+    accuracy: float  # Of those, the ones that were right.
+
+
+class Calibration(Frozen):
+    rows: int  # Held-out rows: the validation rows, or else those of the folds.
+    temperature: float  # The logits were divided by it. The saved weights include it.
+    sure: Sure | None  # None where the rows did not show one.
+
+
+class FoldScore(Frozen):
+    """Of models that were trained like the saved one, but each without the rows that scored it."""
+
+    score: float
+    rows: int
 
 
 class Card(Frozen):
@@ -29,9 +55,19 @@ class Card(Frozen):
     labels: dict[str, int]
     metric: str
     scores: dict[str, float]  # On whichever of `validation`, `held_back` and `test` there were.
-    # Saving fills these in. Format 1 has neither.
+    cross_validated: FoldScore | None = None
+    calibration: Calibration | None = None  # None for regression, and in format 1.
+    # Saving fills these in. Format 1 has none of them.
+    own_code: str | None = None  # Why `transformers` needs the code in the folder, where it does.
+    readme: str | None = None  # The SHA-256 of the README.md that was written. An edited one is the user's.
     checksums: dict[str, str] = {}  # The SHA-256 of each of the model's files.
     exports: tuple[str, ...] = ()  # Files made from this model, which go when it is replaced.
+
+    def columns_among(self, present: Container[str]) -> dict[str, str]:
+        """Older models stored such names as column1, which may be a column of ids in another file."""
+        return {
+            role: name for role, name in self.columns.items() if name in present and not is_invented(name)
+        }
 
 
 def current_model(folder: Path) -> Path:
@@ -49,6 +85,14 @@ def read_card(folder: Path) -> Card:
         raise ModelError(f"{folder} holds no {CARD}. Give a folder that `autoaug train` wrote.") from None
     except (ValueError, KeyError, TypeError):
         raise ModelError(f"{folder / CARD} is damaged. Train the model again.") from None
+
+
+def read_task(folder: Path, card: Card) -> Task:
+    try:
+        problem_type = json.loads((current_model(folder) / "config.json").read_bytes())["problem_type"]
+        return {kind.problem_type: kind for kind in TASKS.values()}[problem_type](card.classes)
+    except (OSError, ValueError, KeyError, TypeError):
+        raise damaged(folder, "config.json can't be read") from None
 
 
 def checksum(file: Path) -> str:
@@ -79,4 +123,6 @@ def files_of_model(folder: Path) -> set[str]:
     with suppress(OSError, ValueError):
         card = Card.model_validate_json((folder / CARD).read_bytes())
         names |= {*card.checksums, *card.exports} & {file.name for file in folder.iterdir() if file.is_file()}
+        if checksum(folder / README) == card.readme:
+            names.add(README)
     return names

@@ -10,7 +10,7 @@ from autoaug.errors import ModelError
 from autoaug.storage import StorageError, explaining_disk_errors
 from autoaug.terminal import note
 from autoaug.training.sentence_settings import missing_settings, module_folders, read_settings
-from autoaug.training.weights import BERT_FAMILY, check_weights
+from autoaug.training.weights import BERT_FAMILY, SAVED_BY_AUTOAUG, check_weights
 
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 _VOCABULARIES = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
@@ -55,6 +55,11 @@ def find_checkpoint(model: str) -> Checkpoint:
         raise ModelError(f"The config.json of {model} is damaged ({error}). Save the model again.") from None
     if not isinstance(config, dict) or config.get("is_encoder_decoder") or "vocab_size" not in config:
         raise ModelError(f"{model} is not a text encoder. Choose one such as google-bert/bert-base-cased.")
+    if SAVED_BY_AUTOAUG in config:  # Its last layer may only pool, and could not be trained.
+        raise ModelError(
+            f"{model} is a finished classifier, which can't be trained further. Give the encoder that it "
+            "was made from, and train on all your rows."
+        )
     if config.get("model_type") in BERT_FAMILY and config.get("position_embedding_type") not in (
         None,
         "absolute",

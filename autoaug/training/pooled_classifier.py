@@ -1,6 +1,7 @@
 """A text encoder with its pooling and a head, for `transformers.pipeline`.
 
-This file is copied into every saved model, and so imports nothing from autoaug.
+This file is copied into each saved model that can't be a stock classifier, and so imports nothing from
+autoaug.
 """
 
 from collections.abc import Iterable

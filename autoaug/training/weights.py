@@ -15,6 +15,8 @@ from autoaug.training.sentence_settings import read_settings
 
 # These name and shape their weights alike.
 BERT_FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
+# In the config.json of a stock classifier that `train` saved, this key says how it was trained to pool.
+SAVED_BY_AUTOAUG = "autoaug"
 
 
 def check_weights(

@@ -1,11 +1,15 @@
 import json
+import sys
 
 import pandas as pd
 import pytest
 import transformers
 
 import autoaug
-from autoaug.errors import ModelError
+from autoaug.data.formats.reading import read_table
+from autoaug.errors import DataError, ModelError
+from autoaug.training.card import read_card
+from autoaug.training.card_words import pipeline_call
 from tests.search.simulation import drive, prepare
 
 QUICK = {"steps": 6, "learning_rate": 5e-4, "head": "logistic", "max_length": 16}
@@ -17,7 +21,8 @@ def flat(inputs, spec):
 
 
 def piped(folder, inputs, **options):
-    return transformers.pipeline("text-classification", str(folder), trust_remote_code=True)(
+    """By the very call that `train` prints."""
+    return eval(pipeline_call(read_card(folder), str(folder)), {"transformers": transformers})(
         inputs, **options
     )
 
@@ -106,3 +111,73 @@ def test_a_damaged_or_newer_model_says_so(small_model, tickets, tmp_path):
     (tmp_path / "autoaug.json").write_text('{"schema_version": 99}')
     with pytest.raises(ModelError, match="newer autoaug"):
         autoaug.predict(tmp_path, ["text"])
+
+
+def test_calibration_changes_no_prediction_and_never_sees_test_rows(
+    small_model, tickets, tmp_path, monkeypatch
+):
+    texts, labels = tickets(120)
+    recipe = {"steps": 6, "head_rate": 0.005, "max_length": 16}
+    train, test = (texts[:60], labels[:60]), texts[60:]
+
+    def trained(name, test_labels):
+        data = {"train": train, "test": (test, test_labels)}
+        card = autoaug.train_model(
+            "builtin:aeda", data, tmp_path / name, model=small_model, recipe=recipe
+        ).card
+        return card.calibration, autoaug.predict(tmp_path / name, test)
+
+    (calibration, ours), (misled, _) = trained("a", labels[60:]), trained("b", labels[59:-1])
+    assert calibration == misled and calibration.rows == 60
+    monkeypatch.setattr("autoaug.api.held_out.HeldOut.from_folds", lambda *_: None)
+    plain = trained("c", labels[60:])[1]
+    chances = plain.filter(like="probability_") ** (1 / calibration.temperature)
+    assert abs(calibration.temperature - 1) > 0.1 and ours["prediction"].equals(plain["prediction"])
+    assert ours["confidence"].tolist() == pytest.approx(
+        (chances.max(axis=1) / chances.sum(axis=1)).tolist(), abs=1e-3
+    )
+
+
+def test_the_rows_that_were_trained_on_are_written(small_model, tickets_csv, tmp_path):
+    options = {"model": small_model, "recipe": QUICK, "n": 12, "rows_out": tmp_path / "rows.jsonl"}
+    for _ in range(2):
+        autoaug.train_model("builtin:aeda", tickets_csv, tmp_path / "model", **options)
+    rows = read_table(tmp_path / "rows.jsonl", None)
+    assert rows["origin"].tolist() == ["original", "copy"] * 12 and set(rows["weight"]) == {1}
+    assert [("billing", "bug", "shipping")[target.index(1)] for target in rows["target"]] == list(
+        rows["label"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("data/train.csv", "part of the data"),
+        ("test.csv", "is the input too.*--rows-out"),
+        ("notes.csv", "would be lost"),
+        ("rows.txt", "End the name"),
+        ("notes.csv/rows.csv", "Can't write"),
+        ("model/rows.csv", "model's folder"),
+    ],
+)
+def test_a_bad_place_for_the_rows_is_refused_before_anything_is_read(tmp_path, name, cause):
+    (tmp_path / "data").mkdir()
+    for each in ("data/train.csv", "test.csv"):
+        (tmp_path / each).write_text(
+            "text,label,origin,weight,source,op,target\nLate,bug,original,1,0,,[1]\n"
+        )
+    (tmp_path / "notes.csv").write_text("mine\n")
+    with pytest.raises(DataError, match=cause):
+        autoaug.train_model(
+            "unknown",
+            tmp_path / "data",
+            tmp_path / "model",
+            test=tmp_path / "test.csv",
+            rows_out=tmp_path / name,
+        )
+
+
+def test_onnx_is_refused_before_anything_is_read_where_it_is_not_installed(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxscript", None)
+    with pytest.raises(ModelError, match=r"needs onnxscript.*\[onnx\]"):
+        autoaug.train_model("unknown", "missing.csv", tmp_path, onnx=True)

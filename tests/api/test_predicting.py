@@ -107,3 +107,23 @@ def test_a_list_of_texts_gets_a_header(run):
 def test_an_unknown_device_is_one_message(run):
     out, err = run(b"text\nIt was late\n", "--device", "tpu", status=2)
     assert (out, len(err.splitlines()), "tpu" in err) == (b"", 1, True)
+
+
+@pytest.mark.parametrize("threshold", [None, "the median"])
+def test_rows_below_the_cards_threshold_are_marked(model, tickets, tmp_path, threshold):
+    folder, texts = shutil.copytree(model, tmp_path / "model"), [*tickets(20)[0], ""]
+    threshold = threshold and autoaug.predict(model, texts)["confidence"].median()
+    card = json.loads((folder / "autoaug.json").read_text())
+    card["calibration"]["sure"] = threshold and {"threshold": threshold, "share": 0.5, "accuracy": 0.97}
+    (folder / "autoaug.json").write_text(json.dumps(card))
+    table = autoaug.predict(folder, texts, mark_unsure=True)
+    expected = [confidence < (threshold or 2) for confidence in table["confidence"][:-1]]
+    assert table["needs_review"].tolist() == [*expected, True] and any(expected)
+    assert ("too few rows" in table.attrs["notes"][0]) == (threshold is None)
+
+
+def test_a_confidence_of_ones_own_marks_rows_in_a_file_that_can_be_written_again(run, tmp_path):
+    for _ in range(2):
+        run(b"id,text\n1,It was late\n2,\n", "--min-confidence", "0", "-o", "out.csv")
+    assert pd.read_csv(tmp_path / "out.csv")["needs_review"].tolist() == [False, True]
+    assert "from 0 to 1" in run(b"text\nLate\n", "--min-confidence", "95", status=2)[1]

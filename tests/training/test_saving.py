@@ -28,7 +28,7 @@ CARD_FACTS = {
     "policy": "",
     "model": "",
     "recipe": {},
-    "labels": {},
+    "labels": {"train": 12},
     "scores": {},
 }
 
@@ -49,8 +49,9 @@ def trained(base, rows, steps=1):
 
 @pytest.fixture(scope="module")
 def saved(tiny_models, tickets, tmp_path_factory):
-    folder, model = tmp_path_factory.mktemp("saved"), trained(tiny_models["bert"], Rows(*tickets(12)))
-    save_model(model, card_for(model), folder)
+    folder, rows = tmp_path_factory.mktemp("saved"), Rows(*tickets(12))
+    model = trained(tiny_models["bert"], rows)
+    save_model(model, card_for(model), folder, rows)
     return folder
 
 
@@ -77,12 +78,12 @@ def test_a_new_model_keeps_the_users_files_and_drops_the_old_models_exports(tiny
     (folder / "notes").mkdir()
     (folder / "notes/config.json").write_text("mine")
     model = trained(tiny_models["bert"], rows)
-    save_model(model, card_for(model), folder, lambda draft: (draft / "model.onnx").write_text("export"))
+    save_model(model, card_for(model), folder, rows, onnx=True)
     assert (folder / "model.onnx").exists()
 
     model = trained(tiny_models["bert"], rows, steps=3)
-    save_model(model, card_for(model), folder)
-    assert names(folder) == {*FILES, "pooled_classifier.py", "notes"}
+    save_model(model, card_for(model), folder, rows)
+    assert names(folder) == {*FILES, "README.md", "notes"}
     assert ((folder / "notes/config.json").read_text(), folder.stat().st_mode & 0o777) == ("mine", 0o750)
     loaded = load_model(folder, read_card(folder))
     torch.testing.assert_close(loaded.logits(rows.texts, None), model.logits(rows.texts, None))

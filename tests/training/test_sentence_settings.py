@@ -88,7 +88,7 @@ def test_a_saved_model_keeps_the_settings_in_predict_and_pipeline(
     model = train(
         load_encoder(elaborate), Rows(*tickets(12)), Classification(CLASSES), PLAIN, recipe, seed=0
     ).model
-    save_model(model, card_for(model), tmp_path)
+    save_model(model, card_for(model), tmp_path, Rows(*tickets(12)))
     loaded = load_model(tmp_path, read_card(tmp_path))
     pipeline = transformers.pipeline("text-classification", str(tmp_path), trust_remote_code=True)
     for pairs in (None, TEXTS[::-1]):

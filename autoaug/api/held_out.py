@@ -1,0 +1,45 @@
+"""Predictions for rows that a model did not train on, which calibrate it. Test rows have no part in them."""
+
+from dataclasses import dataclass
+
+import torch
+
+from autoaug.config.recipe import Recipe
+from autoaug.data.rows import Rows
+from autoaug.policy.methods import Method
+from autoaug.runs.evaluation import Evaluation
+from autoaug.search.trials.inputs import Inputs
+from autoaug.training.calibration import calibrate, saved_logits
+from autoaug.training.card import Calibration, FoldScore
+
+_ENOUGH_ROWS = 300  # Each further fold would cost a training, and tell little more.
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    evaluation: Evaluation
+    rows: Rows
+    logits: torch.Tensor
+
+    @classmethod
+    def from_folds(cls, inputs: Inputs, method: Method, recipe: Recipe, seed: int) -> "HeldOut":
+        """Trains a model for each fold, which overwrites any earlier model of this encoder."""
+        evaluation, scored, logits = inputs.evaluation, list[int](), []
+        for fit in evaluation.fits():
+            trained = inputs.train(fit.trained, method, evaluation.recipe_of_a_fit(recipe), seed + fit.fold)
+            logits.append(saved_logits(trained.model, evaluation.rows.take(fit.scored)))
+            scored += fit.scored
+            if len(scored) >= _ENOUGH_ROWS:
+                break
+        return cls(evaluation, evaluation.rows.take(scored), torch.cat(logits))
+
+    def fold_score(self) -> FoldScore:
+        task = self.evaluation.task
+        score = self.evaluation.score(task.truth(self.rows.labels), task.predictions(self.logits))
+        return FoldScore(score=score, rows=len(self.rows))
+
+    def calibration(self) -> Calibration | None:
+        task = self.evaluation.task
+        return (
+            calibrate(task, self.logits, self.rows.labels, self.rows.group_ids) if task.has_classes else None
+        )

@@ -1,0 +1,93 @@
+"""What a model's card says, in sentences for the terminal and for the README.md in its folder."""
+
+import json
+import re
+from pathlib import PurePath
+
+from autoaug.data.wording import counted
+from autoaug.training.card import ONNX, SURE_ACCURACY, Card
+
+_ROWS_FOR_A_VERDICT = 100  # With fewer, finding no threshold says more about the rows than about the model.
+_MOST_LABELS_SHOWN = 200
+
+
+def score_sentences(card: Card) -> list[str]:
+    sentences = [
+        f"Its {card.metric} is {score:.3f} on {counted(card.labels[rows], rows.replace('_', '-') + ' row')}."
+        for rows, score in card.scores.items()
+    ]
+    if folds := card.cross_validated:
+        sentences.append(
+            f"In cross-validation, where each model trains on only a part of the rows, the {card.metric} "
+            f"was {folds.score:.3f} on {counted(folds.rows, 'held-out row')}."
+        )
+    return sentences
+
+
+def confidence_sentence(card: Card) -> str:
+    if not (found := card.calibration):
+        return "This model's confidences were not calibrated."
+    rows = counted(found.rows, "held-out row")
+    if sure := found.sure:
+        return (
+            f"Predictions with a confidence of at least {sure.threshold:g} were {sure.accuracy:.0%} right, "
+            f"and {sure.share:.0%} of the {rows} reached that confidence."
+        )
+    if found.rows < _ROWS_FOR_A_VERDICT:
+        return f"With {rows}, there were too few rows to say which predictions are {SURE_ACCURACY:.0%} right."
+    return (
+        f"Of the {rows}, too few were both confident and right to say which predictions are "
+        f"{SURE_ACCURACY:.0%} right."
+    )
+
+
+def own_code_sentence(card: Card) -> str:
+    return (
+        f"This model is not a stock classifier, because {card.own_code}. So transformers needs "
+        "trust_remote_code=True, which runs the short pooled_classifier.py in its folder."
+    )
+
+
+def pipeline_call(card: Card, folder: str) -> str:
+    trust = ", trust_remote_code=True" if card.own_code else ""
+    return f'transformers.pipeline("text-classification", {json.dumps(folder)}, truncation=True{trust})'
+
+
+def readme(card: Card, max_length: int) -> str:
+    """A model card as the Hugging Face Hub shows it. It names no text and no path of this machine."""
+    encoder = PurePath(card.model).name if PurePath(card.model).is_absolute() else card.model
+    labels = ", ".join(map(_code, card.classes[:_MOST_LABELS_SHOWN]))
+    if len(card.classes) > _MOST_LABELS_SHOWN:
+        labels += " and the others in config.json"
+    example = '{"text": "The first text", "text_pair": "The second"}' if card.pairs else '"A text"'
+    use = [own_code_sentence(card)] if card.own_code else []
+    if ONNX in card.exports:
+        use.append(f"`{ONNX}` takes the tokenizer's outputs by name, and gives the logits.")
+    calibrated = [confidence_sentence(card)] if card.calibration else []
+    paragraphs = [
+        "---\nlibrary_name: transformers\npipeline_tag: text-classification\ntags: [autoaug]\n---",
+        "# Model card",
+        f"autoaug trained this model from {_code(encoder)}, on "
+        f"{counted(card.labels['train'], 'labelled ' + ('pair' if card.pairs else 'text'))}, with the "
+        f"augmentation policy {_code(card.policy)} and the seed {card.seed}.",
+        f"Its labels are {labels}." if labels else "It predicts a number.",
+        "## How good it is",
+        " ".join([*score_sentences(card), *calibrated]),
+        "## Using it",
+        f"```python\nimport transformers\n\nclassify = {pipeline_call(card, '.')}\n"
+        f"print(classify({example}))\n```",
+        *use,
+        "## Limits",
+        f"- It reads the first {max_length} tokens (words or parts of words) of a text.\n"
+        "- The figures above hold for texts like those that it was trained on. It gives an answer for any "
+        "text, even one that no label fits, and may then be confidently wrong.\n"
+        f"- It keeps the biases of its labels and of {_code(encoder)}, whose licence also applies.",
+    ]
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def _code(value: object) -> str:
+    """Markdown shows it as it is, whatever it holds."""
+    text = " ".join(str(value).split())
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
