@@ -6,7 +6,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-Label = str | bool | int | float
+Name = str | bool | int | float
+Label = Name | tuple[Name, ...]  # A class, a score, or all the tags of a row, which may be none.
 _SKETCHED_ROWS = 24
 
 
@@ -62,7 +63,21 @@ class Rows:
     @property
     def fingerprint(self) -> str:
         """Depends on the texts and on how the labels are spelt, so every file format gives the same."""
-        return digest([self.texts, self.pairs, [str(label) for label in self.labels]])
+        return digest([self.texts, self.pairs, [_spelt(label) for label in self.labels]])
+
+
+def _spelt(label: Label) -> str | list[str]:
+    return list(map(str, label)) if isinstance(label, tuple) else str(label)
+
+
+def names_in(label: Label) -> tuple[Name, ...]:
+    """A row's tags, or its one class."""
+    return label if isinstance(label, tuple) else (label,)
+
+
+def label_text(label: Label) -> str:
+    """For people to read."""
+    return ", ".join(map(str, names_in(label))) or "no tags"
 
 
 def digest(content: object) -> str:

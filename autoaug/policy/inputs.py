@@ -4,7 +4,6 @@ import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from autoaug.data.rows import Label
 from autoaug.errors import PolicyError
 
 
@@ -18,15 +17,27 @@ def as_texts(values: Any, name: str, length: int | None = None) -> list[str]:
     return texts
 
 
-def as_labels(values: Any, name: str, length: int | None = None) -> list[Label]:
+def as_labels(values: Any, name: str, length: int | None = None) -> list[Any]:
+    """For each row a class, a number, or a list of tags. A table of 1s and 0s has a column for each tag."""
+    if len(shape := getattr(values, "shape", ())) == 2 and shape[1] > 1:
+        dense = next((way for way in ("toarray", "to_numpy") if hasattr(values, way)), None)
+        values = (getattr(values, dense)() if dense else values).tolist()
     labels = _scalars(_as_list(values, name, length))
     for index, label in enumerate(labels):
-        if not isinstance(label, str | int | float) or label != label:
+        if _is_name(label):
+            continue
+        tags = sorted(label, key=str) if isinstance(label, set | frozenset) else label
+        if not isinstance(tags, list | tuple) or not all(map(_is_name, plain := _scalars(list(tags)))):
             raise PolicyError(
-                f"{name}[{index}] is {label!r:.60}, not a class or a number. "
-                "Each row needs one label: drop the rows that have none. Multi-label data is not supported."
+                f"{name}[{index}] is {label!r:.60}, not a class, a number or a list of tags. "
+                "Each row needs a label: drop the rows that have none."
             )
+        labels[index] = tuple(plain) if isinstance(label, tuple) else plain
     return labels
+
+
+def _is_name(label: object) -> bool:
+    return isinstance(label, str | int | float) and label == label
 
 
 def as_row_ids(values: Any, length: int) -> Sequence[object]:

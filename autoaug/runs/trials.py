@@ -4,6 +4,7 @@ from typing import Literal
 
 from autoaug.config.recipe import Recipe
 from autoaug.config.space import Point
+from autoaug.data.tasks.base import Hedge, Prediction
 from autoaug.policy.methods import Method
 from autoaug.schema import Frozen
 
@@ -11,7 +12,7 @@ from autoaug.schema import Frozen
 # policy: trains a searched policy in full. arm: cross-validates the control or a fixed policy.
 # confirm: trains a contender again, on a fresh seed and all the training rows.
 Stage = Literal["control", "screen", "policy", "arm", "confirm"]
-Predictions = tuple[int, ...] | tuple[float, ...]
+Predictions = tuple[Prediction, ...]
 
 
 class TrialSpec(Frozen):
@@ -21,6 +22,7 @@ class TrialSpec(Frozen):
     number: int = 0  # Its place among the recipes, among its space's policies, or among the seeds.
     parameters: Point = {}
     method: Method
+    fold_methods: tuple[Method, ...] = ()  # In place of `method`: what each fold chose without its rows.
     recipe: Recipe
     seed: int
     fold: int | None = None  # The only fold to score. Otherwise cross-validation scores them all.
@@ -31,8 +33,8 @@ class TrialSpec(Frozen):
 class Outcome(Frozen):
     score: float | None  # On the validation rows or the folds. None where there are neither.
     validation: Predictions = ()  # By row. Under cross-validation, each from the fold that left it out.
-    hedges: tuple[tuple[int, float], ...] = ()  # For each of those, its runner-up and that one's share.
-    smooth_score: float | None = None  # The score with those shares counted.
+    hedges: tuple[Hedge, ...] = ()  # For each of those, how close the call was.
+    smooth_score: float | None = None  # The score with close calls shared out.
     unseen: Predictions = ()  # On the test or held-back rows. Only a final training looks at them.
     learned: Method | None = None  # Where training changed the policy.
     steps: int

@@ -10,6 +10,7 @@ from torch import nn
 from autoaug.config.recipe import Recipe
 from autoaug.data.rows import Rows
 from autoaug.data.tasks import Task
+from autoaug.data.tasks.base import Prediction
 from autoaug.training.devices import gains_from_bfloat16
 from autoaug.training.encoder import Encoder
 from autoaug.training.frozen import FrozenOutputs, frozen_outputs, hidden_above_frozen
@@ -119,8 +120,7 @@ class Classifier(nn.Module):
             raise FloatingPointError("the model's outputs are NaN or infinite")
         return logits
 
-    def predict(self, rows: Rows) -> list[float]:
-        """Each row's class index, or its value."""
+    def predict(self, rows: Rows) -> list[Prediction]:
         return self.task.predictions(self.logits(rows.texts, rows.pairs))
 
 

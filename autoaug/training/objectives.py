@@ -6,6 +6,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from autoaug.data.tasks import Task
 from autoaug.policy.methods import Method
 from autoaug.training.classifier import Classifier, Output
 from autoaug.training.feed import Batch
@@ -56,20 +57,20 @@ def row_losses(model: Model, logits: torch.Tensor, rows: Scored, partners: Score
     """Each row's weighted part of the recipe's loss. The all-pairs term compares it with `partners`."""
     kind = model.recipe.loss
     if kind == "all-pairs":
-        return all_pairs_losses(rows, partners)
+        return all_pairs_losses(model.task, rows, partners)
     losses = rows.weighted(model.task.row_losses(logits, rows.targets))
-    return losses + 2 * all_pairs_losses(rows, partners) if kind == "both" else losses
+    return losses + 2 * all_pairs_losses(model.task, rows, partners) if kind == "both" else losses
 
 
-def all_pairs_losses(rows: Scored, partners: Scored) -> torch.Tensor:
-    """Pull the cosine of every two rows towards the chance that they share a class.
+def all_pairs_losses(task: Task, rows: Scored, partners: Scored) -> torch.Tensor:
+    """Pull the cosine of every two rows towards the likeness of their labels.
 
     The partners are the same rows, perhaps in another view. The mean of the result is the batch's loss.
     """
     cosines = functional.normalize(rows.features) @ functional.normalize(partners.features).T
-    errors = (cosines - rows.targets @ partners.targets.T) ** 2
-    different = rows.targets.argmax(dim=1)[:, None] != partners.targets.argmax(dim=1)
-    same = (~different).fill_diagonal_(False)
+    wanted, alike = task.likeness(rows.targets, partners.targets)
+    errors = (cosines - wanted) ** 2
+    different, same = ~alike, alike.clone().fill_diagonal_(False)
     # Averaged apart, or the many pairs of different classes would drown the few of one class.
     shares = same / same.sum().clamp(min=1) + different / different.sum().clamp(min=1)
     return len(errors) * rows.weighted(partners.weighted(errors * shares).sum(dim=1))

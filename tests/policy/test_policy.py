@@ -122,7 +122,7 @@ def test_any_kind_of_column_is_accepted(container):
         ({"pairs": TEXTS[:1]}, "3 texts but 1 pairs"),
         ({"row_ids": [0]}, "3 texts but 1 row_ids"),
         ({"labels": [1, float("nan"), 2]}, r"labels\[1\] is nan"),
-        ({"labels": [["a"], ["b"], ["a"]]}, "one label"),
+        ({"labels": [["a"], [], ["a"]]}, "one label"),
         ({"seed": None}, "whole number"),
         ({"text": "body"}, "DataFrame"),
     ],

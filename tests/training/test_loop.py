@@ -248,7 +248,7 @@ def test_soft_labels_soften_the_all_pairs_loss():
     features, hard = torch.tensor([[1.0, 0], [1, 0], [0, 1]]), torch.tensor([[1.0, 0], [1, 0], [0, 1]])
     for targets, expected in [(hard, 0), (0.8 * hard + 0.1, 2 * 0.18**2)]:
         rows = Scored(features, targets)
-        assert all_pairs_losses(rows, rows).mean() == pytest.approx(expected)
+        assert all_pairs_losses(Classification(), rows, rows).mean() == pytest.approx(expected)
 
 
 def test_the_shipped_trainer_recipe_is_what_trainer_does_by_default(tmp_path):

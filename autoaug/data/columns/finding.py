@@ -1,8 +1,10 @@
 """Finding the text, pair and label columns of a table where they are obvious."""
 
 import re
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from statistics import fmean
 from typing import Any
 
@@ -11,12 +13,14 @@ import pandas as pd
 from autoaug.data.columns import names
 from autoaug.data.columns.cells import cells_of, is_filled
 from autoaug.data.labels.reading import match_labels
+from autoaug.data.labels.tag_columns import NO, YES
 from autoaug.data.rows import Label
-from autoaug.data.tasks import Classification
+from autoaug.data.tasks import MultiLabel
 from autoaug.data.wording import listed
 from autoaug.errors import DataError, offer
 
 _SAMPLE_ROWS = 2000
+_FEWEST_CELLS = 100
 _FRACTION = re.compile(r"-?\d+[.,]0*[1-9]\d*")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")  # Scripts without spaces: about two to a word.
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}")
@@ -62,7 +66,7 @@ def find_columns(
         )
     # Rows from all over the table, because it may be sorted by label.
     sample = table.iloc[:: max(1, len(table) // _SAMPLE_ROWS)]
-    cells = {name: [cell for cell in cells_of(sample[name]) if is_filled(cell)] for name in table.columns}
+    cells = {name: _filled_cells(sample[name], table[name]) for name in table.columns}
     aside = [*table.attrs.get("bookkeeping", ()), *names.added_by_augment(table.columns).values()]
     answers = [name for name in table.attrs.get("labels", ()) if name not in given]
     free = [name for name in table.columns if name not in (*given, *aside, *answers)]
@@ -91,7 +95,7 @@ def find_columns(
     if label is None:
         label = _label_by_name(free, sample, classes)
     if label is None and classes:
-        label = _only(free, lambda name: _holds(sample, name, classes, len(cells[name])))
+        label = _only(free, lambda name: _holds(sample, name, classes))
     if label is None and need_label:
         label = None if answers else _label_by_content([name for name in free if cells[name]], cells)
         if label is None and not any(cells[name] for name in free):
@@ -99,6 +103,11 @@ def find_columns(
                 f"There is no label column in {source}, only {listed(table.columns, 30)}. "
                 "Add a column named label, apart from the text by a comma, a semicolon or a tab."
             )
+        if label is None and len(flags := [name for name in free if _are_flags(cells[name])]) > 1:
+            options = " ".join(f"--label {shlex.quote(str(name))}" for name in flags[:3]) + " ..." * (
+                len(flags) > 3
+            )
+            raise DataError(f"{unclear('label')} If each tag has a column, name them all: {options}")
         if label is None:
             raise unclear("label")
     return Columns(text, text_pair, label)
@@ -109,6 +118,14 @@ def in_python_terms(error: DataError) -> DataError:
     return DataError(
         re.sub(r"--(text-pair|text|label)\b", lambda name: name[1].replace("-", "_") + "=", str(error))
     )
+
+
+def _filled_cells(sample: pd.Series, column: pd.Series) -> list[Any]:
+    """The sample's, unless it has few: a hundred labels among a million rows would not show in it."""
+    cells = list(filter(is_filled, cells_of(sample)))
+    if len(cells) < _FEWEST_CELLS and len(sample) < len(column):
+        return list(islice(filter(is_filled, cells_of(column.dropna())), _SAMPLE_ROWS))
+    return cells
 
 
 def _named(table: pd.DataFrame, name: str, option: str, source: str) -> str:
@@ -166,10 +183,14 @@ def _label_by_name(free: list[str], sample: pd.DataFrame, classes: Sequence[Labe
     label = _called(free, "label")
     words = _called(free, *names.CLASS_NAME)
     if label is not None and words is not None and _spells_out(sample[words], sample[label]):
-        return words if not classes or _holds(sample, words, classes, len(sample)) else label
+        return words if not classes or _holds(sample, words, classes) else label
     if label is None:
         label = _called(free, *names.LABEL, *names.CLASS_NAME)
     return label if label is not None else _only(free, lambda name: names.folded(name).endswith("_label"))
+
+
+def _are_flags(cells: list) -> bool:
+    return bool(cells) and {str(cell).lower() for cell in cells} <= YES | NO
 
 
 def _is_label_question(name: str) -> bool:
@@ -184,14 +205,14 @@ def _spells_out(words: pd.Series, numbers: pd.Series) -> bool:
     return one_to_one and all(number.removeprefix("-").isdigit() for _, number in pairs)
 
 
-def _holds(sample: pd.DataFrame, name: str, classes: Sequence[Label], filled: int) -> bool:
+def _holds(sample: pd.DataFrame, name: str, classes: Sequence[Label]) -> bool:
     try:
-        return (
-            2 * sum(label is not None for label in match_labels(sample, name, Classification(tuple(classes))))
-            > filled
-        )
-    except DataError:  # A column of lists.
+        labels = match_labels(sample, name, MultiLabel(tuple(classes)))  # One class is read as one tag.
+    except DataError:  # A column of objects.
         return False
+    return any(labels) and 2 * sum(label is not None for label in labels) > sum(
+        map(is_filled, cells_of(sample[name]))
+    )
 
 
 def _label_by_content(free: list[str], cells: dict[str, list]) -> str | None:

@@ -12,7 +12,7 @@ TEXT = frozenset(
 )
 LABEL = frozenset(
     """
-    label labels class category target intent sentiment topic polarity emotion tag y gold_label
+    label labels class category target intent sentiment topic polarity emotion tag tags y gold_label
     klasse kategorie categorie categoria etiquette etiqueta
     """.split()  # noqa: SIM905
 )
@@ -61,7 +61,11 @@ def added_by_augment(columns: Iterable[object]) -> dict[str, str]:
     spelt = [str(name) for name in columns]
     roles = [re.sub(r"^(augmented_)+", "", name) for name in spelt]
     for at in reversed(range(len(roles))):
-        for added in (["source", "op", "target"], ["source", "op"]):
+        for added in (
+            ["source", "op", "target", "origin", "weight"],
+            ["source", "op", "target"],
+            ["source", "op"],
+        ):
             if roles[at : at + len(added)] == added:
                 return dict(zip(added, spelt[at:], strict=False))
     return {}

@@ -35,7 +35,12 @@ def _read_tasks(export: Export) -> None:
     export.set_aside(own)
     export.add_fields("data", reserved=questions)
     for question in questions:
-        labels = [export.agreed([each[question] for each in task if question in each]) for task in tasks]
+        # Where several tags can be chosen, submitting none says that a text has none.
+        has_tags = any(len(each.get(question, ())) > 1 for task in tasks for each in task)
+        answers = (
+            [each.get(question, []) for each in task if has_tags or question in each] for task in tasks
+        )
+        labels = list(map(export.agreed, answers))
         export.set_labels(f"annotations.{question}" if question in own else question, labels)
     if not questions:
         export.notes.append("No annotation in it holds a choice or a rating for a whole text.")

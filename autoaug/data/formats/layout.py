@@ -57,7 +57,11 @@ class Layout:
         """The table with names for its numbered classes, for a format that can't store them apart."""
         for name, classes in self.class_names.items():
             known = dict(enumerate(classes))
-            table = _with_column(table, name, [known.get(cell, cell) for cell in cells_of(table[name])])
+            named = [
+                [known.get(tag, tag) for tag in cell] if isinstance(cell, list) else known.get(cell, cell)
+                for cell in cells_of(table[name])
+            ]
+            table = _with_column(table, name, named)
         return table
 
 

@@ -4,6 +4,7 @@ import json
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -49,11 +50,15 @@ def _class_names(schema: pa.Schema) -> dict[str, list[str]]:
     """The names of integer labels, where the `datasets` library stored them."""
     try:
         features = json.loads((schema.metadata or {})[b"huggingface"])["info"]["features"]
-        return {
-            column: kind["names"] for column in schema.names if "names" in (kind := features.get(column, {}))
-        }
+        kinds = {column: _item(features.get(column, {})) for column in schema.names}
+        return {column: kind["names"] for column, kind in kinds.items() if "names" in kind}
     except (KeyError, TypeError, ValueError, AttributeError):
         return {}
+
+
+def _item(feature: Any) -> Any:
+    """The kind of a list's items, in either way that the library writes it. Any other kind as it is."""
+    return feature[0] if isinstance(feature, list) and feature else feature.get("feature", feature)
 
 
 def write_parquet(path: Path, chunks: Iterable[pd.DataFrame], layout: Layout) -> None:

@@ -82,7 +82,11 @@ def _writable(path: str | os.PathLike) -> Path:
 
 
 def checked_output(
-    output: str | os.PathLike, inputs: Iterable[object], command: str, is_own: Callable[[Sequence[str]], bool]
+    output: str | os.PathLike,
+    inputs: Iterable[object],
+    command: str,
+    is_own: Callable[[Sequence[str]], bool],
+    option: str = "-o",
 ) -> Path:
     """The path to write, unless that would lose a file. `is_own` knows the command's output by its header."""
     target = _writable(output)
@@ -90,7 +94,9 @@ def checked_output(
         return target
     read = (local_path(given) for given in inputs if isinstance(given, str | os.PathLike))
     if any(source.exists() and source.samefile(target) for source in read):
-        raise DataError(f"The output {target} is the input too, which would be lost. Name another with -o.")
+        raise DataError(
+            f"The output {target} is the input too, which would be lost. Name another with {option}."
+        )
     try:
         is_empty = target.is_file() and not target.stat().st_size
         replaceable = is_empty or is_own(list(next(read_chunks(target)).columns))
@@ -99,6 +105,6 @@ def checked_output(
     if not replaceable:
         raise DataError(
             f"{target} exists and is not what `autoaug {command}` writes, so it would be lost. "
-            "Name another file with -o, or delete it first."
+            f"Name another file with {option}, or delete it first."
         )
     return target

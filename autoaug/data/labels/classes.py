@@ -6,7 +6,7 @@ from typing import Any
 from autoaug.data.labels.spelling import label_key, number_of, whole_number
 from autoaug.data.limits import MOST_CLASSES
 from autoaug.data.rows import Label
-from autoaug.data.wording import listed
+from autoaug.data.wording import listed, plural
 from autoaug.errors import DataError
 
 
@@ -29,7 +29,8 @@ def find_classes(
     return ordered, class_of, notes
 
 
-def check_classes(classes: tuple[Label, ...], sizes: Counter[Label], column: str) -> list[str]:
+def check_classes(classes: tuple[Label, ...], sizes: Counter[Label], column: str, noun: str) -> list[str]:
+    nouns = plural(noun)
     fix = "Name another column with --label"
     if all(isinstance(label, int | float) for label in sizes):
         fix += ", or pass --task regression if these are scores"
@@ -37,13 +38,13 @@ def check_classes(classes: tuple[Label, ...], sizes: Counter[Label], column: str
     if len(lone) >= 0.9 * sizes.total():
         raise DataError(
             f"{len(lone):,} of the {sizes.total():,} values in the column {column!r} are different "
-            f"({listed(lone, 3)}), so they are not classes. {fix}."
+            f"({listed(lone, 3)}), so they are not {nouns}. {fix}."
         )
     if len(sizes) > MOST_CLASSES:
         raise DataError(
-            f"The column {column!r} has {len(sizes):,} classes; the limit is {MOST_CLASSES:,}. {fix}."
+            f"The column {column!r} has {len(sizes):,} {nouns}; the limit is {MOST_CLASSES:,}. {fix}."
         )
-    notes = [f"Classes with only one row: {listed(lone)}."] if lone else []
+    notes = [f"{nouns.capitalize()} with only one row: {listed(lone)}."] if lone else []
     if -1 in sizes and {0, 1} <= sizes.keys():
         notes.append('The label -1 is a class here. If it means "no label", empty those cells.')
     return notes

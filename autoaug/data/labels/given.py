@@ -1,8 +1,10 @@
 """Matching the labels that are passed to a policy with its classes, or refusing them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from autoaug.data.labels.spelling import ClassMatcher
+from autoaug.data.labels.tags import are_flags, flagged, tag_places
 from autoaug.data.rows import Label
 from autoaug.errors import PolicyError, offer
 
@@ -32,6 +34,29 @@ def match_to_classes(
         found[label] = classes[index]
         spellings[index] = label
     return [found[label] for label in labels], spellings
+
+
+def match_to_tags(
+    labels: Sequence[Any], tags: tuple[Label, ...], by_caller: bool
+) -> tuple[list[set[int]], list[Any]]:
+    """The places of each row's tags, and for each tag the label, in these labels' shape, of a row with it."""
+    places = range(len(tags))
+    if are_flags(labels, len(tags)):
+        flag = type(labels[0][0])
+        return [set(flagged(row)) for row in labels], [[flag(tag == at) for at in places] for tag in places]
+    if labels and all(isinstance(label, str) for label in labels):
+        matcher = ClassMatcher(tags)
+        found = {label: each for label in set(labels) if (each := tag_places(label, matcher)) is not None}
+        if unknown := [label for label in labels if label not in found]:
+            raise PolicyError(_unknown(unknown[0], tags, False, by_caller))
+        return [found[label] for label in labels], list(map(str, tags))
+    rows = [label if isinstance(label, list | tuple) else [label] for label in labels]
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    matched, spellings = match_to_classes(names, tags, by_caller)
+    place = dict(zip(tags, places, strict=True))
+    place_of = {name: place[tag] for name, tag in zip(names, matched, strict=True)}
+    kind = tuple if labels and isinstance(labels[0], tuple) else list
+    return [{place_of[name] for name in row} for row in rows], [kind([name]) for name in spellings]
 
 
 def _unknown(label: Label, classes: tuple[Label, ...], ids: bool, by_caller: bool) -> str:

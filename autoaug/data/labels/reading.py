@@ -3,8 +3,8 @@
 import math
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -12,10 +12,11 @@ import pandas as pd
 
 from autoaug.data.columns.cells import cells_of
 from autoaug.data.labels.placeholders import may_be_placeholder, placeholders
+from autoaug.data.labels.shape import LabelShape
 from autoaug.data.labels.spelling import label_key, number_of, visible
-from autoaug.data.labels.tags import only_tag, refuse_joined_tags
-from autoaug.data.rows import Label
-from autoaug.data.tasks import TASKS, Task, TaskName
+from autoaug.data.labels.tags import are_flags, find_separator, flagged, has_several, listed_tags
+from autoaug.data.rows import Label, names_in
+from autoaug.data.tasks import TASKS, MultiLabel, Task, TaskName
 from autoaug.data.wording import counted, listed
 from autoaug.errors import DataError
 
@@ -30,16 +31,30 @@ class Labelling:
     notes: list[str]
 
 
-def read_labels(table: pd.DataFrame, column: str, task: TaskName | None = None) -> Labelling:
-    """The labels of training rows, which decide the task and the classes."""
-    cells = _label_cells(table, column)
+def read_labels(
+    table: pd.DataFrame, column: str, task: TaskName | None = None, separator: str | None = None
+) -> Labelling:
+    """The labels of training rows, which decide the task and the classes. `separator` parts a cell's tags."""
+    notes = []
+    tag_columns = table.attrs.get("tag_columns", {}).get(column, ())
+    task = task or (MultiLabel.name if tag_columns else None)
+    cells = _label_cells(table, column, separator=separator)
+    if separator is None and (separator := _guess_separator(dict.fromkeys(cells), column, task)):
+        cells = _label_cells(table, column, separator=separator)
+        notes.append(
+            f"Read {separator!r} as the mark between tags. If it is not, pass --task classification."
+        )
+    if task is None and any(map(has_several, set(cells))):
+        task, stated = MultiLabel.name, False
+    else:
+        stated = task is not None
+    if task != MultiLabel.name:
+        cells = _single(cells, column)
     counts = Counter(cell for cell in cells if cell is not None)
-    gaps, notes = placeholders(counts, column, stated=task is not None)
-    if gaps:
-        rows = counted(sum(counts.pop(cell) for cell in gaps), "row")
-        notes.append(f'Read {listed(gaps, 10)} as "no label" in {rows}. To make one a class, rename it.')
+    notes += _drop_placeholders(counts, column, stated)
     kind = TASKS[task or _guess_task(counts, column)]
     found, label_of, more_notes = kind.from_cells(counts, column, table.attrs.get("untyped", False))
+    found = replace(found, shape=LabelShape(separator, tag_columns))
     return Labelling(found, [label_of.get(cell) for cell in cells], notes + more_notes)
 
 
@@ -48,30 +63,69 @@ def match_labels(table: pd.DataFrame, column: str, task: Task) -> list[Label | N
 
     A row without a label gets None. So does one whose label is no class: see `unknown_labels`.
     """
-    cells = _label_cells(table, column, task.classes)
+    cells = _cells_for(table, column, task)
     label_of = task.match_cells(set(cells) - {None}, column)
     return [label_of.get(cell) for cell in cells]
 
 
 def unknown_labels(table: pd.DataFrame, column: str, task: Task) -> Counter[Label]:
     """The count of each label that the task lacks and that is no mark for "no label", such as -1."""
-    counts = Counter(cell for cell in _label_cells(table, column, task.classes) if cell is not None)
+    counts = Counter(cell for cell in _cells_for(table, column, task) if cell is not None)
     known = task.match_cells(counts, column)
-    return Counter(
-        {
-            cell: count
-            for cell, count in counts.items()
-            if cell not in known and not may_be_placeholder(cell) and number_of(cell) != -1
-        }
-    )
+    unknown: Counter[Label] = Counter()
+    for cell in (cell for cell in counts if cell not in known):
+        name = next(name for name in names_in(cell) if not task.match_cells([name], column))
+        if not may_be_placeholder(name) and number_of(name) != -1:
+            unknown[name] += counts[cell]
+    return unknown
+
+
+def _cells_for(table: pd.DataFrame, column: str, task: Task) -> list[Any]:
+    cells = _label_cells(table, column, task.classes, task.shape.separator)
+    return cells if isinstance(task, MultiLabel) else _single(cells, column)
+
+
+def _single(cells: list[Any], column: str) -> list[Any]:
+    """For a task with one label a row: a list of one is that label, and an empty list is none."""
+    lists = [cell for cell in dict.fromkeys(cells) if isinstance(cell, tuple)]
+    if several := next(filter(has_several, lists), None):
+        raise DataError(
+            f"The column {column!r} holds several labels in one row, such as {listed(several)}. That is "
+            "multi-label data, and this task, policy or model is for one label a row. Keep one label in "
+            "each row, or search these rows with --task multi-label."
+        )
+    only = {cell: cell[0] if cell else None for cell in lists}
+    return [only.get(cell, cell) for cell in cells] if only else cells
+
+
+def _drop_placeholders(counts: Counter[Label], column: str, stated: bool) -> list[str]:
+    """Take out the cells that mean "no label", and return notes."""
+    names = dict.fromkeys(name for cell in counts for name in names_in(cell))
+    gaps, notes = placeholders(names, column, stated)
+    # Beside another tag it is a tag itself, since that row has been labelled.
+    tags = {name for cell in counts if has_several(cell) for name in names_in(cell)}
+    if gaps := [gap for gap in gaps if gap not in tags]:
+        rows = counted(sum(counts.pop(gap, 0) + counts.pop(names_in(gap), 0) for gap in gaps), "row")
+        notes.append(f'Read {listed(gaps, 10)} as "no label" in {rows}. To make one a class, rename it.')
+    return notes
+
+
+def _guess_separator(cells: Collection[Label | None], column: str, task: TaskName | None) -> str | None:
+    """None where lists show the tags already. A comma between two digits may be a decimal comma."""
+    stated = task == MultiLabel.name
+    labels = [cell for cell in cells if cell is not None]
+    if (task and not stated) or any(map(has_several, labels)):
+        return None
+    names = [name for label in labels for name in names_in(label)]
+    texts = [str(name) for name in names if stated or "," not in str(name) or number_of(name) is None]
+    has_words = any(isinstance(name, str) and number_of(name) is None for name in names)
+    return find_separator(texts, column, stated) if has_words or stated else None
 
 
 def _guess_task(counts: Counter[Label], column: str) -> TaskName:
     """Words and whole numbers are classes, and many different decimals are scores. Anything else is asked."""
     numbers = {cell: number for cell in counts if (number := number_of(cell)) is not None}
     words = counts.keys() - numbers.keys()
-    if any(isinstance(cell, str) for cell in words):
-        refuse_joined_tags([str(cell) for cell in counts if "," not in str(cell) or cell in words], column)
     decimals = [cell for cell, number in numbers.items() if number % 1]
     # A few words among decimals are slips in a column of scores, which the task will name.
     if len(decimals) <= 3 * len(words):
@@ -83,7 +137,7 @@ def _guess_task(counts: Counter[Label], column: str) -> TaskName:
         raise DataError(
             f"Can't tell what the comma means in labels such as {','.join(commas[0])!r} (column {column!r}). "
             "Pass --task regression if it is a decimal comma, or --task classification if it is part of a "
-            "name. If it parts two labels, this is multi-label data: keep one label for each row."
+            "name. If it parts two labels, this is multi-label data: pass --label-separator ','."
         )
     # 1.1 beside 1.10, as sections are numbered.
     numbered = any(
@@ -98,18 +152,25 @@ def _guess_task(counts: Counter[Label], column: str) -> TaskName:
     return "regression"
 
 
-def _label_cells(table: pd.DataFrame, column: str, classes: Sequence[Label] = ()) -> list[Any]:
-    """One label or None for each row, by name where the source names its integer labels."""
+def _label_cells(
+    table: pd.DataFrame, column: str, classes: Sequence[Label] = (), separator: str | None = None
+) -> list[Any]:
+    """For each row one label, a tuple of tags, or None. By name where the source names its integer labels."""
     cells = cells_of(table[column])
     if not {list, dict, set, tuple}.isdisjoint(map(type, cells)):
-        cells = [cell if isinstance(cell, str) else only_tag(cell, column) for cell in cells]
-    distinct = [cell for cell in dict.fromkeys(cells) if cell is not None]
+        cells = [cell if isinstance(cell, str) else listed_tags(cell, column) for cell in cells]
+    read = {cell: listed_tags(cell, column, separator) for cell in dict.fromkeys(cells) if cell is not None}
+    if are_flags(read.values(), len(classes) or None):
+        read = {cell: flagged(flags) for cell, flags in read.items()}  # type: ignore[arg-type]
     names = table.attrs.get("class_names", {}).get(column)
-    if names and (not classes or set(map(label_key, names)) & set(map(label_key, classes))):
-        name_of = dict(enumerate(names))
-        cleaned = {cell: name_of.get(cell) for cell in distinct}
-    else:
-        cleaned = {cell: _cleaned(only_tag(cell, column)) for cell in distinct}
+    is_named = names and (not classes or set(map(label_key, names)) & set(map(label_key, classes)))
+    clean: Any = dict(enumerate(names)).get if is_named else _cleaned
+    cleaned = {
+        cell: tuple(tag for tag in map(clean, found) if tag is not None)
+        if isinstance(found, tuple)
+        else clean(found)
+        for cell, found in read.items()
+    }
     return [cleaned.get(cell) for cell in cells]
 
 

@@ -52,7 +52,7 @@ def visible(text: str) -> str:
 def number_of(label: Label) -> float | None:
     """The value of a plainly written number. `007` is a code, not a number."""
     if not isinstance(label, str):
-        return None if isinstance(label, bool) else float(label)
+        return None if isinstance(label, bool | tuple) else float(label)
     text = unicodedata.normalize("NFKC", visible(label)).replace("\u2212", "-")
     if not _NUMBER.fullmatch(text) or re.fullmatch(r"\d+[eE]\d+", text):
         return None

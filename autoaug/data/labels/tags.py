@@ -1,17 +1,20 @@
-"""Cells that hold a list of labels, which are called tags. A row may have one; several are refused."""
+"""Cells that hold several labels, which are called tags."""
 
 import ast
 import json
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
+from typing import Any
 
-from autoaug.data.labels.spelling import label_key
+from autoaug.data.labels.spelling import ClassMatcher, label_key
+from autoaug.data.rows import Label, names_in
 from autoaug.data.wording import listed
 from autoaug.errors import DataError
 
 _BRACKETED = re.compile(r"\[.*\]|\(.*\)|\{.*\}", re.DOTALL)
+_INNER = re.compile(r".[\[\]{}].")  # As in [red]|[blue], where the brackets belong to the tags.
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _LONGEST_WRITTEN_LIST = 10_000
 _BRACKETS = "[]{}()"  # Around a list without quotes, as PostgreSQL writes {a,b}.
@@ -19,28 +22,64 @@ _BRACKETS = "[]{}()"  # Around a list without quotes, as PostgreSQL writes {a,b}
 _RARE_IN_NAMES = "|;#\n"
 _COMMAS = ",，、"
 _COMMON_IN_NAMES = "/+& "
+_MARKS = _RARE_IN_NAMES + _COMMAS + _COMMON_IN_NAMES
 
 
-def only_tag(cell: object, column: str) -> object:
-    """The label in a list of one, None for an empty list, and any other cell as it is."""
+def listed_tags(cell: object, column: str, separator: str | None = None) -> object:
+    """A cell's tags as a tuple, if it holds a list or a separator parts it. Any other cell as it is."""
     tags = _written(cell.strip()) if isinstance(cell, str) else cell
     if isinstance(tags, dict) and tags.keys() == {"choices"}:  # As Label Studio writes them.
         tags = tags["choices"]
+    if isinstance(tags, dict) and not tags:  # PostgreSQL's empty list.
+        return ()
+    if isinstance(tags, list | tuple) and len(tags) == 1 and separator and separator in str(tags[0]):
+        tags = tags[0]  # The readers of exports put each cell in a list.
+    if (
+        isinstance(tags, str)
+        and separator
+        and tags[:1] + tags[-1:] in ("[]", "{}")
+        and not _INNER.search(tags)
+    ):
+        return tuple(tags[1:-1].split(separator))
+    if isinstance(tags, str) and separator and separator in tags:
+        return tuple(tags.split(separator))
     if not isinstance(tags, list | tuple | set | dict):
         return tags
     if isinstance(tags, dict) or any(isinstance(tag, list | tuple | dict) for tag in tags):
         raise DataError(
-            f"The column {column!r} holds objects such as {listed([str(cell)])}, and not one label for each "
-            "row. Spans and multi-label data are not supported. Name another column with --label."
+            f"The column {column!r} holds objects such as {listed([str(cell)])}, and not a label or a list "
+            "of tags for each row. Spans are not supported. Name another column with --label."
         )
-    filled = [tag for tag in tags if tag is not None and str(tag).strip()]
-    if len(set(map(label_key, filled))) > 1:
-        raise DataError(
-            f"The column {column!r} holds lists of several labels, such as {listed(filled)} in one row. "
-            "That is multi-label data, and autoaug needs one label for each row. Keep one, or name another "
-            "column with --label."
-        )
-    return filled[0] if filled else None
+    return tuple(tags)
+
+
+def are_flags(labels: Collection[Any], width: int | None = None) -> bool:
+    """Whether every list has a 1 or a 0 for each tag, as scikit-learn and `transformers` write them."""
+    lists = [label for label in labels if isinstance(label, list | tuple)]
+    widths = set(map(len, lists))
+    if len(lists) < len(labels) or len(widths) != 1 or min(widths) < 2 or width not in (None, *widths):
+        return False
+    return all(flag in (0, 1) for flags in lists for flag in flags)
+
+
+def flagged(flags: Sequence[Any]) -> tuple[int, ...]:
+    return tuple(place for place, flag in enumerate(flags) if flag)
+
+
+def has_several(label: Label) -> bool:
+    return isinstance(label, tuple) and len(label) > 1 and len(set(map(label_key, label))) > 1
+
+
+def tag_places(label: Label, matcher: ClassMatcher) -> set[int] | None:
+    """The places of a row's tags among known ones, or None if one is not. A text may join several."""
+    readings: list[Sequence[Label]] = [names_in(label)]
+    if isinstance(label, str):
+        readings += [label.split(mark) for mark in _MARKS if mark in label]
+    for tags in readings:
+        places = [matcher.index(tag) for tag in tags if str(tag).strip()]
+        if None not in places:
+            return {place for place in places if place is not None}
+    return None
 
 
 def _written(text: str) -> object:
@@ -57,21 +96,38 @@ def _written(text: str) -> object:
     return text
 
 
-def refuse_joined_tags(labels: Collection[str], column: str) -> None:
-    """Ask about labels such as `a|b`, which would otherwise make a class of each combination."""
-    if joined := joined_tags(labels):
-        label, mark = joined
-        raise DataError(
-            f"The label {listed([label])} in the column {column!r} looks like several labels joined "
-            f"by {mark!r}. That is multi-label data, and autoaug needs one label for each row. Keep "
-            "one or, if these really are the names of classes, pass --task classification."
-        )
+def find_separator(labels: Collection[str], column: str, stated: bool) -> str | None:
+    """The mark between tags, where that is plain. `stated` if the user said that the data is multi-label.
+
+    Where it is not plain the user is asked, or each combination of tags would become a class.
+    """
+    if not (joined := joined_tags(labels)):
+        return None
+    label, mark = joined
+    parted = [[label_key(part) for part in each.split(mark) if part.strip()] for each in labels]
+    alone, later = (
+        {tags[0] for tags in parted if len(tags) == 1},
+        {tag for tags in parted for tag in tags[1:]},
+    )
+    # Not so for paths such as billing|refund, whose later parts seldom stand alone.
+    is_plain = mark == "|" and 2 * len(later & alone) > len(later)
+    if is_plain or (stated and mark not in _COMMON_IN_NAMES):
+        return mark
+    fix = (
+        "If it is one tag, pass --label-separator '|'"
+        if stated
+        else "If it is one class, pass --task classification"
+    )
+    raise DataError(
+        f"The label {listed([label])} in the column {column!r} may be several tags joined by {mark!r}. "
+        f"If so, this is multi-label data: pass --label-separator {mark!r}. {fix}."
+    )
 
 
 def joined_tags(labels: Collection[str]) -> tuple[str, str] | None:
     """The first label that looks like several, with the mark that joins them."""
     alone = {label_key(label.strip(_BRACKETS)) for label in labels}
-    for mark in _RARE_IN_NAMES + _COMMAS + _COMMON_IN_NAMES:
+    for mark in _MARKS:
         joined = {label_key(label): label for label in labels if mark in label}
         parts = {label: _parts(label, mark) for label in joined.values()}
         uses = Counter(tag for tags in parts.values() for tag in tags)

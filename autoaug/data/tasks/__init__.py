@@ -9,12 +9,14 @@ from pydantic_core import PydanticKnownError
 from autoaug.data.rows import Label
 from autoaug.data.tasks.base import Task
 from autoaug.data.tasks.classification import Classification
+from autoaug.data.tasks.multi_label import MultiLabel
 from autoaug.data.tasks.regression import Regression
 
-__all__ = ["TASKS", "Classification", "Metric", "Regression", "Task", "TaskName", "task_of"]
+__all__ = ["TASKS", "Classification", "Metric", "MultiLabel", "Regression", "Task", "TaskName", "task_of"]
 
 TASKS: dict[str, type[Task]] = {
     Classification.name: Classification,
+    MultiLabel.name: MultiLabel,
     Regression.name: Regression,
 }
 

@@ -6,10 +6,11 @@ Applying a policy imports every task, so a method that needs numpy or torch impo
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from autoaug.data.rows import Label
+from autoaug.data.labels.shape import LabelShape
+from autoaug.data.rows import Label, names_in
 
 if TYPE_CHECKING:
     import numpy as np
@@ -21,13 +22,16 @@ if TYPE_CHECKING:
 else:
     Values = Tensor = Any
 
-Hedge = tuple[int, float]  # A prediction's runner-up, and its share of the row: from 0 up to a tie's 0.5.
-Predictions = Values | Sequence[float]
+# What a trial keeps of a model's answer for one row. Only the task knows what the numbers mean.
+Prediction = int | float | tuple[int, ...]
+Hedge = tuple[int | float, ...]  # How close the call was.
+Predictions = Values | Sequence[Prediction] | Sequence[Hedge]
 
 
 @dataclass(frozen=True)
 class Task(ABC):
     classes: tuple[Label, ...] = ()  # In the order of every target. A policy may make rows from their names.
+    shape: LabelShape = field(default=LabelShape(), compare=False)  # That of the user's own labels.
 
     name: ClassVar[str]
     metrics: ClassVar[tuple[str, ...]]  # Higher is better for all.
@@ -36,6 +40,14 @@ class Task(ABC):
     # Then a stratum is a class, so subsets, batches and heads can be balanced by class.
     one_class_a_row: ClassVar[bool] = False
     takes_pseudo_labels: ClassVar[bool] = False
+    # Then a prediction is which logits are above 0, and a fitted head's bias is moved to suit the metric.
+    has_threshold: ClassVar[bool] = False
+
+    # How the terminal and the report speak of it.
+    metric_meanings: ClassVar[Mapping[str, str]] = {}  # Each completes "Accuracy is ...".
+    class_word: ClassVar[str] = "class"
+    class_score_name: ClassVar[str] = "recall"  # Of `class_scores`.
+    class_score_meaning: ClassVar[str] = "the share of a class's rows that the model finds"
 
     # The recipes that suit it.
     losses: ClassVar[tuple[str, ...]] = ("task",)  # For the control to try, the likeliest first.
@@ -57,7 +69,7 @@ class Task(ABC):
         """The label of each cell that has one. Cells that can't be labels of this task may be refused."""
 
     @abstractmethod
-    def match_given(self, labels: Sequence[Label], by_caller: bool) -> tuple[list[Label], list[Label]]:
+    def match_given(self, labels: Sequence[Any], by_caller: bool) -> tuple[list[Label], list[Any]]:
         """Labels passed to a policy, as this task writes them, and each class as those labels write it.
 
         `by_caller` says that the classes were passed too, and are not the policy's own.
@@ -66,6 +78,14 @@ class Task(ABC):
     def check(self, sizes: Counter[Label], column: str) -> list[str]:
         """Refuse training labels that nothing can be learnt from, and return notes on doubtful ones."""
         return []
+
+    @classmethod
+    def class_sizes(cls, sizes: Mapping[Label, int]) -> Counter[Label]:
+        """The rows of each class, from the rows of each label."""
+        found: Counter[Label] = Counter()
+        for label, rows in sizes.items():
+            found.update(dict.fromkeys(names_in(label), rows))
+        return found
 
     def label_range(self, labels: Sequence[Label]) -> dict[str, float] | None:
         """The `min`, `mean` and `max`, where labels are amounts."""
@@ -104,12 +124,16 @@ class Task(ABC):
         """For each row, how far apart two readings of it are."""
         return (others - logits).square().sum(dim=1)
 
+    def likeness(self, targets: Tensor, others: Tensor) -> tuple[Tensor, Tensor]:
+        """For the all-pairs loss: the cosine that every two rows should have, and whether they are alike."""
+        return targets @ others.T, targets.argmax(dim=1)[:, None] == others.argmax(dim=1)
+
     @abstractmethod
     def head_targets(self, targets: Tensor) -> Tensor:
         """What a head that is fitted by least squares should give."""
 
     @abstractmethod
-    def predictions(self, logits: Tensor) -> list[float]:
+    def predictions(self, logits: Tensor) -> list[Prediction]:
         """In the terms of `truth`."""
 
     def hedges(self, logits: Tensor) -> list[Hedge]:
@@ -174,3 +198,18 @@ class Task(ABC):
     def class_scores(self, true: Values, by_seed: Sequence[Values]) -> tuple[float | None, ...]:
         """For the report: how well each class is predicted. None for a class with no rows."""
         return ()
+
+    def blind_score(self, metric: str, true: Values) -> float | None:
+        """For the report: the score of always giving the commonest label."""
+        return None
+
+    def confusions(self, true: Values, by_seed: Sequence[Values]) -> list[tuple[int, int, float]]:
+        """For the report: a class, another that its rows were taken for, and how many were in a seed."""
+        return []
+
+    def second_opinions(self, true: Values, fits: Values) -> list[tuple[Label, float]]:
+        """For each row, the label that its fit to the `head_targets` of other rows gives, and the doubt.
+
+        The doubt is 0 where the fit agrees. At 1 it is as sure of another label as it usually is when right.
+        """
+        return []

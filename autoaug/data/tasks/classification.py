@@ -9,7 +9,7 @@ from autoaug.data.labels.classes import check_classes, find_classes
 from autoaug.data.labels.given import match_to_classes
 from autoaug.data.labels.spelling import ClassMatcher
 from autoaug.data.rows import Label
-from autoaug.data.tasks.base import Hedge, Predictions, Task, Tensor, Values
+from autoaug.data.tasks.base import Hedge, Prediction, Predictions, Task, Tensor, Values
 from autoaug.data.tasks.class_metrics import OF_COUNTS, class_counts, skewed
 
 
@@ -18,6 +18,14 @@ class Classification(Task):
     metrics = tuple(OF_COUNTS)
     problem_type = "single_label_classification"
     has_classes = one_class_a_row = takes_pseudo_labels = True
+
+    metric_meanings: ClassVar[Mapping[str, str]] = {
+        "accuracy": "the share of rows that get the right label",
+        "macro-f1": "a score from 0 to 1 in which a rare class counts as much as a common one",
+        "balanced-accuracy": "the share of a class's rows that get the right label, averaged over classes",
+        "geometric-mean": "a score from 0 to 1 that is high only if every class is found",
+        "matthews": "a score that is 0 for guessing and 1 for no mistakes",
+    }
 
     losses = ("both", "all-pairs", "task")
     # A class's name is a short text, whose mean is up to three times as long as a long text's.
@@ -39,7 +47,7 @@ class Classification(Task):
         return match_to_classes(labels, self.classes, by_caller)
 
     def check(self, sizes: Counter[Label], column: str) -> list[str]:
-        return check_classes(self.classes, sizes, column)
+        return check_classes(self.classes, sizes, column, self.class_word)
 
     def strata(self, labels: Sequence[Label]) -> list[int]:
         """Each row's place among the classes."""
@@ -71,10 +79,11 @@ class Classification(Task):
     def head_targets(self, targets: Tensor) -> Tensor:
         return targets
 
-    def predictions(self, logits: Tensor) -> list[float]:
+    def predictions(self, logits: Tensor) -> list[Prediction]:
         return logits.argmax(dim=1).tolist()
 
     def hedges(self, logits: Tensor) -> list[Hedge]:
+        """The runner-up, and its share of the row: from 0 up to a tie's 0.5."""
         first = logits.argmax(dim=1, keepdim=True)
         second = logits.scatter(1, first, -float("inf")).max(dim=1)
         gaps = logits.gather(1, first)[:, 0] - second.values
@@ -143,3 +152,20 @@ class Classification(Task):
         right = np.mean([predicted == true for predicted in by_seed], axis=0)
         sizes = enumerate(self.class_rows(true))
         return tuple(float(right[true == index].mean()) if rows else None for index, rows in sizes)
+
+    def blind_score(self, metric: str, true: Values) -> float:
+        sizes = self.class_rows(true)
+        return self.score(metric, true, [sizes.index(max(sizes))] * len(true))
+
+    def confusions(self, true: Values, by_seed: Sequence[Values]) -> list[tuple[int, int, float]]:
+        pairs = Counter(pair for each in by_seed for pair in zip(true.tolist(), each.tolist(), strict=True))
+        return [(own, other, rows / len(by_seed)) for (own, other), rows in pairs.items() if own != other]
+
+    def second_opinions(self, true: Values, fits: Values) -> list[tuple[Label, float]]:
+        import numpy as np
+
+        called, (second, first) = fits.argmax(axis=1), np.sort(fits, axis=1)[:, -2:].T
+        leads = (first - second)[called == true]
+        usual = (np.median(leads) if len(leads) else 0) or np.inf
+        doubts = (first - fits[np.arange(len(true)), true.astype(int)]) / usual
+        return [(self.classes[index], float(doubt)) for index, doubt in zip(called, doubts, strict=True)]

@@ -136,11 +136,11 @@ def test_an_augmented_export_reads_back_with_its_edits_and_without_rejected_answ
     assert labelled == list(zip(made.texts, made.labels, strict=True))
 
 
-def test_a_data_set_holds_the_accepted_rows_and_refuses_several_tags(save, load):
+def test_a_data_set_holds_the_accepted_rows_and_all_their_tags(save, load):
     rows = [row | {"text": f"{row['text']} {word}"} for word in ("here", "too") for row in BINARY]
     assert load(save(lines(rows), "a.jsonl")).train.labels == ["billing", "bug"] * 2
-    with pytest.raises(DataError, match="multi-label"):
-        load(save(as_csv([*DOCCANO, DOCCANO[0] | {"label": "billing#bug"}])))
+    tagged = load(save(as_csv([*DOCCANO, DOCCANO[0] | {"label": "billing#bug"}])))
+    assert tagged.train.labels == [("billing",), ("bug",), ("billing", "bug")]
 
 
 def test_an_augmented_export_keeps_the_tools_own_cells(save):

@@ -94,9 +94,6 @@ def test_the_task_can_be_stated(load, saved):
 @pytest.mark.parametrize(
     ("labels", "suffix", "message"),
     [
-        ([["a"], ["a", "b"]] * 2, ".jsonl", "holds lists .* multi-label"),
-        ([["a"], ["a", "b"]] * 2, ".parquet", "holds lists .* multi-label"),
-        (["['a']", "['a', 'b']"] * 2, ".csv", "holds lists .* multi-label"),
         (["a", "b", "c", "d"], ".csv", "4 of the 4 values .* are different"),
         ([11, 12, 13, 14], ".csv", "--task regression"),
         (["a", "A", "a"], ".csv", "Every row has the label 'a'"),
@@ -163,18 +160,7 @@ def test_a_list_of_one_label_is_that_label(load, labels):
 
 
 @pytest.mark.parametrize(
-    "cell",
-    [["a", "b"], "['a', 'b']", "['a' 'b']", '["a","b"]', "{'a', 'b'}", "[0, 1]", '{"choices": ["a", "b"]}'],
-    ids=str,
-)
-@pytest.mark.parametrize("task", [None, "classification"])
-def test_one_list_of_several_labels_is_refused(load, cell, task):
-    with pytest.raises(DataError, match="multi-label"):
-        load(rows(["a", "b", "c", "d"] * 5 + [cell]), task=task)
-
-
-@pytest.mark.parametrize(
-    "cell", ["a|b", "a, b", "a,z", "a#b", "a; b", "y|z", "[a, b]", "{a,b}", "a/b", "A + B", "a b"]
+    "cell", ["a|z", "a, b", "a,z", "a#b", "a; b", "y|z", "[a, b]", "{a,b}", "a/b", "A + B", "a b"]
 )
 def test_joined_labels_are_refused_unless_they_are_said_to_be_names(load, saved, cell):
     path = saved(["a", "b", cell] * 2)
