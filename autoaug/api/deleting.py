@@ -16,7 +16,6 @@ from autoaug.registry.store import Registry
 from autoaug.runs.folder import RunFolder, all_runs, find_run, runs_root
 from autoaug.runs.plan import Plan
 from autoaug.runs.summary import Summary
-from autoaug.storage import home
 
 _PLAN, _LOCK = "plan.json", "lock"
 
@@ -55,7 +54,7 @@ def delete_run(run: str | os.PathLike[str]) -> DeletedRun:
     path, published = folder.path, []
     with suppress(RunError):
         published = sorted(set(folder.read(Summary).published.values()))
-    if path.parent.name == "cells" and any(each.state == "running" for each in _runs_in(path.parent)):
+    if _is_in_live_job(path):
         raise RunError(f"{path.name} was not deleted, because its job is running. Stop the job first.")
     try:
         with folder.claimed():
@@ -78,7 +77,7 @@ def delete_run(run: str | os.PathLike[str]) -> DeletedRun:
 
 def _check_no_live_run(reference: str, record: Record | None) -> None:
     found_by = record.provenance.run if record and record.provenance else None
-    for folder in (*all_runs(), *_runs_in(home() / "jobs", "*/cells/*")):
+    for folder in all_runs():
         with suppress(RunError):  # A run whose plan can't be read can't be going on.
             if folder.state == "running" and _uses(folder.read(Plan), reference, found_by):
                 raise RegistryError(
@@ -92,8 +91,10 @@ def _uses(plan: Plan, reference: str, found_by: str | None) -> bool:
     return plan.evaluates == reference or plan.id == found_by
 
 
-def _runs_in(parent: Path, pattern: str = "*") -> list[RunFolder]:
-    return [RunFolder(plan.parent) for plan in parent.glob(f"{pattern}/{_PLAN}")]
+def _is_in_live_job(path: Path) -> bool:
+    """A job reads the folders of its finished cells when it ends."""
+    cells = path.parent.glob(f"*/{_PLAN}") if path.parent.name == "cells" else ()
+    return any(RunFolder(plan.parent).state == "running" for plan in cells)
 
 
 def _real_run(run: str) -> RunFolder:

@@ -12,7 +12,7 @@ from autoaug.policy.record import Record
 from autoaug.registry import formats
 from autoaug.registry.history import History, history_of
 from autoaug.registry.listing import Listing, list_registry
-from autoaug.registry.loading import load, load_record
+from autoaug.registry.loading import load, load_record, load_stored
 from autoaug.registry.references import (
     BUILTIN,
     Location,
@@ -107,7 +107,7 @@ def export_policy(
 
     It replaces an earlier export, and no other kind of file.
     """
-    policy = load(reference, registry)
+    policy = load_stored(reference, registry)
     path = Path(os.path.expanduser(output))  # noqa: PTH111  Path's own raises on an unknown user.
     if os.path.isdir(path):  # noqa: PTH112  Path's own raises on a name that is too long.
         raise RegistryError(f"{path} is a folder. Name a file, such as {path / 'policy.json'}.")
@@ -128,7 +128,7 @@ def import_policy(
     """Store an exported or built-in policy as the newest version of its own name, or of `name`."""
     if alias is not None:
         check_alias(alias)
-    policy = load(path if is_builtin(path) else Path(path), registry)
+    policy = load_stored(path if is_builtin(path) else Path(path), registry)
     if name is None:
         own = None if is_builtin(path) else policy.record.name
         name = storable_name((own or Path(path).stem).removeprefix(BUILTIN))

@@ -238,6 +238,8 @@ def _say_history(found: "History") -> None:
         say(f"The alias {alias} now points to {found.name}@{version}.")
     for back in found.rollbacks:
         say(f"To {'roll' if back.alias in found.aliases else 'bring'} {back.alias} back: {back.command}")
+    if found.rollbacks:
+        say("That also pins the alias, so no search moves it until you run autoaug policy unpin.")
 
 
 def _happened(name: str, event: "Event") -> str:

@@ -90,20 +90,23 @@ def _method_lines(record: Record) -> list[Line]:
         shown = [own[turn % len(own)] for turn, own in enumerate(texts)]  # Each with the next template.
         lines.append(("Name rows", ", ".join(map(_quoted, shown)) or "none, as the labels are not words"))
     if own := own_operations(record.method):
-        names = joined(list(map(_quoted, own)))
-        lines.append(
-            ("Needs", f"Your own code for {names}, given to autoaug.register_operation before loading.")
-        )
+        needs = [
+            f"Your own code for {joined(list(map(_quoted, own)))}, which is not stored with the policy.",
+            "In Python, give it to autoaug.register_operation before you load the policy.",
+            "For commands, set AUTOAUG_OPERATIONS to a Python file that makes that call.",
+        ]
+        lines += under("Needs", needs)
     return lines
 
 
 def _editing_lines(record: Record) -> list[Line]:
     editing, lines = record.editing, []
-    if text_operations(record.method):
-        usual = editing.protections and editing.editor == "autoaug"
-        protected = ["negations, question words, numbers, ids, code, addresses"] * usual
-        protected += map(_quoted, editing.protect)
-        lines.append(("Protected", f"Edits leave alone {', '.join(protected)}." if protected else "Nothing."))
+    if operations := text_operations(record.method):
+        own, phrases = own_operations(record.method), list(map(_quoted, editing.protect))
+        usual = editing.protections and editing.editor == "autoaug" and operations.difference(own)
+        kept = ["negations", "question words", "numbers", "ids", "code", "addresses"] * bool(usual) + phrases
+        edits = "The built-in edits" if own and usual else "Edits"
+        lines.append(("Protected", f"{edits} leave alone {joined(kept)}." if kept else "Nothing."))
     if record.lexicon and needs_lexicon(record.method):
         lines.append(
             ("Synonyms", f"They come from a table that is stored with the policy ({record.lexicon[:12]}).")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from autoaug.edits.operations import NAMES
 from autoaug.policy.added_rows import ExtraRows, PseudoLabels, SourceName
 from autoaug.policy.methods import (
     ClassNames,
@@ -84,7 +85,7 @@ def method_in_brief(method: Method) -> str:
 def glossary(method: Method) -> list[str]:
     """A sentence for each term in `method_in_words` that a newcomer would not know."""
     sentences, edits = " ".join(method_in_words(method)), sorted(text_operations(method))
-    terms = [f"{name} {_OPERATIONS.get(name, 'is an operation of your own')}." for name in edits]
+    terms = [f"{name} {_OPERATIONS[name]}." for name in edits if name in _OPERATIONS]
     match method:
         case Perturbation():
             terms.append(f"{method.operation} {_ON_EMBEDDINGS[method.operation]}.")
@@ -104,7 +105,7 @@ def glossary(method: Method) -> list[str]:
 
 def own_operations(method: Method) -> list[str]:
     """Those that a user registered, and must register again to load the policy."""
-    return sorted(text_operations(method) - _OPERATIONS.keys())
+    return sorted(text_operations(method).difference(NAMES))
 
 
 def added_rows_of(method: Method) -> list[str]:

@@ -87,6 +87,8 @@ def _scores(record: Record, found: Provenance) -> list[str]:
         lines.append(f"This policy lost to no augmentation on the {' and '.join(splits)} rows.")
     if found.scores.validation is not None:
         lines.append("The validation rows chose the policy, so its score on them tends to be too high.")
+    if record.schema_version == 1 and found.recipe.get("self_training"):
+        lines.append("Both were also trained on unlabelled texts, which policy.augment can't use.")
     if found.robust_to:
         lines.append(
             f"The validation scores and the gains are means over clean rows and rows with {found.robust_to}."

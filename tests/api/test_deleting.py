@@ -93,9 +93,16 @@ def test_a_deletion_that_fails_can_be_run_again(run, monkeypatch):
     assert list_runs().runs == list_runs().problems == []
 
 
-@pytest.mark.parametrize("place", ["runs", "jobs/grid/cells"])
-def test_a_live_run_keeps_its_folder_and_the_versions_that_it_uses(place):
-    folder = RunFolder(shutil.copytree(GOLDEN, home() / place / RUN))
+def test_a_finished_cell_is_kept_while_its_job_runs(tmp_path):
+    finished, live = (RunFolder(shutil.copytree(GOLDEN, tmp_path / "cells" / name)) for name in (RUN, "next"))
+    live.reopen()
+    with live.claimed(), pytest.raises(RunError, match="its job is running"):
+        delete_run(finished.path)
+    assert delete_run(finished.path).run == RUN
+
+
+def test_a_live_run_keeps_its_folder_and_the_versions_that_it_uses(run):
+    folder = RunFolder(run)
     folder.write(folder.read(Plan).model_copy(update={"evaluates": "tickets@1"}))
     folder.reopen()
     for found_by in ("another", RUN, "another"):

@@ -1,4 +1,5 @@
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -6,7 +7,9 @@ import sys
 import pytest
 
 from autoaug.cli import main
-from autoaug.policy.methods import Dnd, NoAugmentation
+from autoaug.edits.operations import NAMES
+from autoaug.policy.methods import Dnd, NoAugmentation, Perturbation, SoftEda
+from autoaug.registry.method_words import glossary
 from autoaug.registry.store import Registry
 from tests.registry.samples import LABELS, METHOD, TEXTS, searched
 
@@ -101,6 +104,82 @@ def test_dnd_below_its_control_is_said_to_have_lost(policy, test, lost):
     assert "lost" not in policy("show", "tickets@4").out
 
 
+def gain(mean):
+    return {"mean": mean, "low": mean - 0.02, "high": mean + 0.02}
+
+
+def test_show_gives_each_sources_part_and_what_augment_gives_alone(policy):
+    method = SoftEda.model_validate(METHOD.model_dump() | {"extra_rows": {"share": 0.5}, "unlabeled": {}})
+    sources = {"copies": gain(0.01), "extra-rows": gain(0.005), "unlabeled": gain(0.035)}
+    found = {"sources": sources, "gain_alone": gain(0.011), "turned_down": ["class-names"]}
+    Registry().add("all", searched(method=method, **found))
+    shown = policy("show", "all").out
+    for words in (
+        "Unlabelled texts added +0.035",
+        "turned down rows from class names",
+        "policy.augment alone gives +0.011",
+        "50% of the extra rows",
+        "surest 60%",
+    ):
+        assert words in shown
+    code, names = shown.partition("To use it in Python:")[2], {"texts": TEXTS, "labels": LABELS}
+    assert "autoaug train all@1 --dataset FILE --extra-rows" in code
+    exec(code.replace("# extra =", "extra ="), names | {"extra_texts": TEXTS, "extra_labels": LABELS})
+    compared = policy("diff", "tickets@1", "all").out
+    assert all(words in compared for words in ("your unlabelled texts", "alone gives", "unlabeled.share"))
+    assert "extra rows, unlabelled texts" in policy("list", "all").out
+    assert "alone gives" not in policy("show", "tickets@1").out
+
+
+def test_a_policy_that_only_uses_unlabelled_texts_is_not_called_plain_training(policy):
+    Registry().add("pool", searched(method=NoAugmentation(unlabeled={})))
+    shown = policy("show", "pool").out
+    assert "alone gives none of the gain" in shown
+    assert "rows as they are" not in shown
+
+
+def test_scores_on_noised_rows_are_marked(policy):
+    Registry().add("robust", searched(robust_to="typos"))
+    assert "rows with typos" in policy("show", "robust").out
+    assert "0.8000~" in policy("list", "robust").out
+    assert "can't be compared" in policy("diff", "tickets@1", "robust").out
+    assert "can't be compared" not in policy("diff", "tickets@1", "tickets@2").out
+
+
+def test_a_policy_with_an_unregistered_operation_is_whole_and_says_what_it_needs(policy, tmp_path):
+    (tmp_path / "own.json").write_text('{"method": {"kind": "soft-eda", "operations": {"shout": {}}}}')
+    policy("import", "own.json", "--alias", "live")
+    policy("export", "own@live", "-o", "again.json")
+    shown = policy("show", "own").out
+    assert 'register_operation("shout"' in shown
+    assert "AUTOAUG_OPERATIONS" in shown
+    assert "negations" not in shown
+    assert json.loads(policy("list", "--json").out)["problems"] == []
+
+
+@pytest.mark.parametrize("operation", sorted(set(NAMES) - {"eda"}))
+def test_every_built_in_operation_is_explained(operation):
+    terms = glossary(Perturbation(operation="mixup", magnitude=1, after=operation))
+    assert [term.split()[0] for term in terms[:2]] == [operation, "mixup"]
+
+
+def test_the_printed_commands_roll_back_and_make_way_for_a_deletion(policy, monkeypatch):
+    def paste(output):
+        policy(*shlex.split(output.splitlines()[0].rpartition("autoaug policy ")[2]))
+
+    monkeypatch.setenv("AUTOAUG_REGISTRY", "elsewhere")
+    place = ("--registry", "registry")
+    policy("promote", "tickets@3", "production", "--why", "Looked better", *place)
+    history = policy("history", "tickets", *place).out
+    assert "production moved from tickets@2 to tickets@3  Looked better" in history
+    paste(history.partition("To roll production back: ")[2])
+    assert json.loads(policy("history", "tickets", "--json", *place).out)["aliases"]["production"] == 2
+    paste(policy("delete", "tickets@2", *place, status=2).err)
+    assert "Deleted tickets@2" in policy("delete", "tickets@2", *place).out
+    assert "was deleted" in policy("show", "tickets@2", *place, status=2).err
+    assert json.loads(policy("delete", "tickets@5", "--json", *place).out)["newest"] == "tickets@4"
+
+
 def test_show_as_json_is_the_stored_record(policy):
     record = json.loads(policy("show", "tickets@best", "--json").out)
     assert (record["version"], record["editing"]["protect"]) == (1, ["credit card"])
@@ -132,6 +211,12 @@ def test_a_policy_travels_to_another_registry(policy):
         (["show", "builtin:edo"], "Did you mean 'eda'?"),
         (["promote", "tickets@9", "production"], "tickets@9 is missing"),
         (["promote", "tickets@1", "../out"], "can't be an alias"),
+        (["history", "ticket"], "Did you mean 'tickets'?"),
+        (["delete", "tickets"], "Say which version"),
+        (["delete", "tickets@9"], "tickets@9 is missing"),
+        (["delete", "./registry"], "not in the registry"),
+        (["unalias", "tickets@1"], "NAME@ALIAS"),
+        (["unpin", "tickets@bets"], "Did you mean 'best'?"),
         (["import", "gone"], "no policy file"),
     ],
 )

@@ -65,6 +65,8 @@ def test_more_or_corrected_labels_take_best_whatever_the_score(holder, count):
     [
         ({"split": {"seed": 0, "group": "sender"}}, {}, "--group sender"),
         ({}, {"labels_fingerprint": "other"}, "different validation rows"),
+        ({"robust_to": "typos"}, {}, "only that version was scored with --robust-to typos"),
+        ({}, {"robust_to": "typos"}, "only the new version was scored with --robust-to typos"),
     ],
 )
 def test_an_easier_measurement_does_not_take_best(holder, challenger, cause):
@@ -72,6 +74,12 @@ def test_an_easier_measurement_does_not_take_best(holder, challenger, cause):
     assert not publication.has_alias
     assert cause in publication.note
     assert "autoaug policy promote tickets@2 best" in publication.note
+
+
+@pytest.mark.parametrize("score", [0.7, 0.9])
+def test_two_searches_against_the_same_noise_are_ranked(score):
+    robust = TODAY | {"robust_to": "typos"}
+    assert publish(searched(0.8, **robust), searched(score, **robust)).has_alias == (score == 0.9)
 
 
 @pytest.mark.parametrize("earlier", [[], [searched(0.5)], [searched(0.5, fingerprint="other")]])
