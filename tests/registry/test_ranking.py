@@ -1,10 +1,13 @@
 """Which of two searches under one name keeps `best`."""
 
+import csv
 import random
 
 import pytest
 
 from autoaug.data.dataset import Splits
+from autoaug.data.loading import load_splits
+from autoaug.data.options import DataOptions
 from autoaug.data.rows import Rows
 from autoaug.data.tasks import Classification
 from autoaug.policy.methods import Dnd, NoAugmentation
@@ -80,6 +83,36 @@ def test_an_easier_measurement_does_not_take_best(holder, challenger, cause):
 def test_two_searches_against_the_same_noise_are_ranked(score):
     robust = TODAY | {"robust_to": "typos"}
     assert publish(searched(0.8, **robust), searched(score, **robust)).has_alias == (score == 0.9)
+
+
+@pytest.mark.parametrize(("count", "options"), [(60, {}), (240, {"n": 60}), (90, {"shots": 5})])
+def test_a_pool_or_extra_rows_leave_the_labels_the_same(tickets, tmp_path, count, options):
+    def write(name, rows):
+        with (tmp_path / name).open("w", newline="") as file:
+            csv.writer(file).writerows([("text", "label"), *rows])
+        return str(tmp_path / name)
+
+    def found(score, path, **added):
+        splits = load_splits(path, DataOptions(**options, **added), 0)
+        assert bool(splits.unlabeled or splits.extra) == (path != plain or bool(added))
+        return searched(
+            score,
+            fingerprint=splits.fingerprint,
+            train_fingerprint=splits.train.fingerprint,
+            labels_fingerprint=labels_fingerprint(splits),
+            labels=splits.label_counts,
+            split={"seed": 0} | options,
+        )
+
+    rows, others = (list(zip(*tickets(size, seed), strict=True)) for size, seed in [(count, 0), (60, 1)])
+    others += [(f"Something else entirely, {word}", rows[0][1]) for word in ("rain", "music and dancing")]
+    plain, extra = write("plain.csv", rows), write("extra.csv", others)
+    mixed = write("mixed.csv", [*((text, "") for text, _ in others), *rows])
+    changes = [(mixed, {}), (plain, {"unlabeled": extra}), (plain, {"extra_rows": extra})]
+    publish(found(0.8, plain))
+    for step, (path, added) in enumerate(changes + [(plain, {"unlabeled": "rest"})] * (options == {"n": 60})):
+        assert "against 0.1" in publish(found(0.1 + step / 100, path, **added)).note
+        assert "rose from" in publish(found(0.9 + step / 100, path, **added)).note
 
 
 @pytest.mark.parametrize("earlier", [[], [searched(0.5)], [searched(0.5, fingerprint="other")]])
