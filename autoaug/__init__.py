@@ -34,6 +34,7 @@ _HOMES = {
     "run_job": "autoaug.api.jobs",
     "run_search": "autoaug.api.searching",
     "run_status": "autoaug.api.runs",
+    "score_models": "autoaug.api.scoring",
     "show_policy": "autoaug.api.policies",
     "train_model": "autoaug.api.models",
     "unalias_policy": "autoaug.api.policies",

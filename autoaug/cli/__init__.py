@@ -4,7 +4,11 @@ import sys
 
 import typer
 
+<<<<<<< ours
 from autoaug.cli import augment, data, deleting, jobs, models, policy, predict, runs, searching
+=======
+from autoaug.cli import augment, data, jobs, models, policy, predict, runs, score, searching
+>>>>>>> theirs
 from autoaug.cli.output import complain
 from autoaug.errors import AutoaugError
 from autoaug.storage import explaining_disk_errors
@@ -29,6 +33,7 @@ for command in (
     searching.evaluate,
     models.train,
     predict.predict,
+    score.score,
 ):
     app.command()(command)
 app.add_typer(policy.app, name="policy")
