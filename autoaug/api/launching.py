@@ -12,6 +12,7 @@ from autoaug.data.dataset import Splits
 from autoaug.data.wording import label_use
 from autoaug.edits.lexicon import Lexicon
 from autoaug.errors import ConfigError, RunError
+from autoaug.report.commands import command
 from autoaug.runs.folder import RunFolder, find_run, runs_root
 from autoaug.runs.plan import RUN_SCHEMA_VERSION, Plan
 from autoaug.runs.summary import Summary
@@ -41,7 +42,7 @@ def launch(
     inputs = make_inputs(plan, splits, candidates.checkpoints[0], lexicon)
     check_budget(plan, inputs.evaluation, inputs.checkpoint)
     check_loggers(plan.options.log_to)
-    with start_workers(plan.options, candidates.checkpoints[-1]) as workers:
+    with display, start_workers(plan.options, candidates.checkpoints[-1]) as workers:
         plan, checkpoint = with_best_encoder(plan, candidates, splits)
         folder = RunFolder(runs_root() / plan.id)
         with folder.claimed():
@@ -71,7 +72,7 @@ def resume_run(
     """
     started = time.monotonic()
     folder, display = find_run(run), Display(quiet, on_finish)
-    with folder.claimed():
+    with display, folder.claimed():
         before = folder.read(Plan)
         plan = before if trials is None else _extended(folder, before, trials)
         if folder.has(Summary) and (plan.trials, plan.options.time_budget) == (
@@ -127,10 +128,12 @@ def _see_through(ready: Ready, workers: Workers, display: Display, keep_dashboar
     display.tell(f"Run {plan.id}, with {plan.model}")
     for line in (*plan.notes, f"Using {label_use(plan.labels, plan.folds)}."):
         display.tell(line)
+    display.show_page(folder, save_at_end=True)
     try:
-        with display:
-            workers.run([nullcontext(ready)], display, folder.path / "logs", keep_dashboard)
+        workers.run([nullcontext(ready)], display, folder.path / "logs", keep_dashboard)
     except KeyboardInterrupt:
-        display.tell(f"Stopped. No finished trial is lost: go on with `autoaug resume {folder.reference}`.")
+        display.tell(
+            f"Stopped. No finished trial is lost: go on with `{command('resume', folder.reference)}`."
+        )
         raise
     return folder.summary()

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autoaug.errors import RunError
+from autoaug.report.saving import save_report
 from autoaug.runs.folder import all_runs, find_run, runs_root
 from autoaug.runs.plan import Plan
 from autoaug.runs.summary import Progress, Summary
-from autoaug.storage import write_atomically
 
 _POLL_SECONDS = 0.5
 
@@ -34,7 +34,8 @@ def list_runs() -> RunListing:
 def run_status(run: str | Path, *, watch: bool = False) -> Summary:
     """What a run found or, if it is `running` or `stopped`, how far it is.
 
-    `run` is an id, a folder or "latest". `watch` shows progress on stderr until the run finishes or dies.
+    `run` is an id, a folder or "latest". `watch` shows progress on stderr and on a live page, until the
+    run finishes or dies.
     """
     folder = find_run(run)
     if watch and folder.state == "running":
@@ -43,6 +44,7 @@ def run_status(run: str | Path, *, watch: bool = False) -> Summary:
         plan, shown = folder.read(Plan), None
         with Display() as display:
             display.tell(f"Following {plan.id}. Ctrl-C stops watching, not the run.")
+            display.show_page(folder)
             while folder.state == "running":
                 progress = folder.read(Progress) if folder.has(Progress) else Progress()
                 if shown is None:
@@ -56,16 +58,6 @@ def run_status(run: str | Path, *, watch: bool = False) -> Summary:
 def write_report(run: str | Path, output: str | Path | None = None) -> Path:
     """Write a run, finished or not, as one HTML page. By default it is `report.html` in the run's folder."""
     folder = find_run(run)
-    path = Path(output).expanduser().absolute() if output else folder.path / "report.html"
-    try:
-        if path.is_dir():
-            raise RunError(f"{path} is a folder. Give -o a file, such as {path / 'report.html'}.")
-        if path.exists() and path.suffix.lower() not in (".html", ".htm"):
-            raise RunError(f"{path} exists and is not a web page. Give -o a name that ends in .html.")
-
-        from autoaug.report.page import render
-
-        write_atomically(path, render(folder).encode(errors="backslashreplace"))
-    except OSError as error:
-        raise RunError(f"Can't write {path}: {error.strerror or error}. Give -o another place.") from None
+    path = Path(output).expanduser().absolute() if output else folder.report
+    save_report(folder, path)
     return path

@@ -1,13 +1,33 @@
 """Printing: results go to stdout, everything else to stderr, and users' text stays text."""
 
 import json
+import shutil
+import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 
 from autoaug.terminal import note, plain
 
+_WIDEST = 100  # Longer lines are hard to read.
+
 
 def say(text: str = "") -> None:
     print(plain(text))
+
+
+def say_wrapped(text: str, bullet: str = "") -> None:
+    """Broken between words in a terminal. In a pipe it stays one line, which `grep` can find."""
+    lines = [bullet + plain(text)]
+    if sys.stdout.isatty():
+        width = min(shutil.get_terminal_size().columns, _WIDEST)
+        lines = textwrap.wrap(
+            lines[0],
+            width,
+            subsequent_indent=" " * len(bullet),
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+    print(*lines, sep="\n")
 
 
 def complain(text: str) -> None:

@@ -1,6 +1,5 @@
 """`autoaug status` and `autoaug report`."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,7 +19,7 @@ def status(
         str | None, Argument(metavar="[RUN]", help="A run's id, its folder, or `latest`. Default: list all.")
     ] = None,
     watch: Annotated[
-        bool, Option("--watch", help="Follow the run, by default the latest, until it finishes or dies.")
+        bool, Option("--watch", help="Follow the run, by default the latest, here and on a live page.")
     ] = False,
     as_json: Json = False,
 ) -> None:
@@ -85,6 +84,7 @@ def _result(summary: "Summary") -> str:
 
 
 def _say_progress(summary: "Summary") -> None:
+    from autoaug.report.commands import command
     from autoaug.runs.folder import RunFolder
     from autoaug.runs.summary import Progress, duration
 
@@ -95,8 +95,8 @@ def _say_progress(summary: "Summary") -> None:
     if progress.running:
         say(f"Training now: {', '.join(progress.running)}")
     if progress.dashboard:
-        say(f"Dashboard: {progress.dashboard}")
+        say(f"Ray dashboard: {progress.dashboard}")
     if summary.state == "stopped":
         say(f"Stopped by: {progress.stopped_by or 'the end of its process, which left no cause'}")
-        reference = shlex.quote(RunFolder(Path(summary.folder)).reference)
-        say(f"No finished trial is lost. Go on with: autoaug resume {reference}")
+        resume = command("resume", RunFolder(Path(summary.folder)).reference)
+        say(f"No finished trial is lost. Go on with: {resume}")

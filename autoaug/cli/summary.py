@@ -1,63 +1,71 @@
-"""A finished run, as a short table and a verdict."""
+"""A finished run: what happened, what to do next, and a short table."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autoaug.cli.output import say, say_json, say_table
+from autoaug.cli.output import say, say_json, say_table, say_wrapped
 
 if TYPE_CHECKING:
-    from autoaug.runs.summary import Arm, Summary
+    from autoaug.report.result import Result
+    from autoaug.runs.summary import Summary
 
 
 def say_summary(summary: "Summary", as_json: bool) -> None:
-    from autoaug.data.wording import label_use
-    from autoaug.runs.summary import CONTROL, duration
-
     if as_json:
         say_json(summary.model_dump(mode="json"))
         return
-    say(f"\n{summary.dataset} with {summary.model}, {summary.metric}")
-    _say_arms(summary)
-    say(f"\n{summary.sentence}")
-    say(f"Verdict: {summary.verdict or 'none'}")
-    if summary.winner == CONTROL:
-        score = "on validation" if summary.arms[CONTROL].smooth_score is None else "by the smooth score"
-        say(f"No text policy beat the control {score}, so the searched policy leaves rows as they are.")
-    if CONTROL in summary.published:
-        say("The searched policy does harm, so the lines below load no augmentation in its place.")
+
+    from autoaug.data.wording import label_use
+    from autoaug.report.opening import opening
+    from autoaug.report.result import Result
+    from autoaug.runs.folder import RunFolder
+    from autoaug.runs.summary import duration
+
+    result = Result.read(RunFolder(Path(summary.folder)))
+    say()
+    say_wrapped(summary.sentence)
+    for paragraph in opening(result):
+        say_wrapped(paragraph.text)
+        for item in paragraph.items:
+            say_wrapped(item, bullet="  - ")
+        if paragraph.code:
+            say(f"\n{paragraph.code}")  # Python can't be pasted with an indent.
+        say()
+    say(f"{summary.dataset} with {summary.model}, {summary.metric}")
+    _say_entries(result)
+    say(f"\nVerdict: {summary.verdict or 'none'}")
     for line in summary.notes:
-        say(line)
-    say(f"Used {label_use(summary.labels, summary.folds)}.")
+        say_wrapped(line)
     trials = f"{summary.trials.in_words}, " if summary.trials.finished else ""
-    say(f"Run {summary.run}: {trials}{duration(summary.seconds)}.")
-    if summary.policy:
-        say(f"\nPublished {', '.join(f'{ref} ({arm})' for arm, ref in sorted(summary.published.items()))}.")
-        for line in summary.loading_lines:
-            say(f"    {line}")
+    say_wrapped(f"Used {label_use(summary.labels, summary.folds)}.")
+    say_wrapped(f"Run {summary.run}: {trials}{duration(summary.seconds)}.")
 
 
-def _say_arms(summary: "Summary") -> None:
-    arms = {name: arm for name, arm in summary.arms.items() if arm.validation is not None}
-    columns = {"validation": [arm.validation for arm in arms.values()]}
-    if all(arm.smooth_score is not None for arm in arms.values()):
-        columns["smooth"] = [arm.smooth_score for arm in arms.values()]
-    if summary.measured_on != "cross-validated":
-        columns[str(summary.measured_on)] = [arm.metrics[summary.metric] for arm in arms.values()]
+def _say_entries(result: "Result") -> None:
+    from autoaug.report.paragraphs import gain_in_points
+
+    summary, entries = result.summary, result.entries
+    arms = [entry.arm for entry in entries]
+    columns = {"validation": [arm.validation for arm in arms], "smooth": [arm.smooth_score for arm in arms]}
+    if summary.measured_on != "cross-validated" or summary.robust_to:
+        columns["clean" if summary.robust_to else str(summary.measured_on)] = list(map(result.score_of, arms))
+    columns[f"with {summary.robust_to}"] = [arm.noised for arm in arms]
     if summary.metric == "balanced-accuracy":  # It can hide a class that is never found.
-        columns["geometric mean"] = [arm.metrics["geometric-mean"] for arm in arms.values()]
-
-    def seeds(arm: "Arm") -> list[int]:
-        return [arm.seeds or summary.seeds] if summary.seeds else []
-
+        columns["geometric mean"] = [arm.metrics["geometric-mean"] for arm in arms]
+    columns = {name: scores for name, scores in columns.items() if None not in scores}
     rows = [
         [
-            name,
+            entry.name + " (winner)" * entry.is_winner,
             *(f"{score:.3f}" for score in scores),
-            arm.steps,
-            *seeds(arm),
-            arm.gain.in_words if arm.gain else "",
+            gain_in_points(entry.arm.gain) if entry.arm.gain else "",
         ]
-        for (name, arm), *scores in zip(arms.items(), *columns.values(), strict=True)
+        for entry, *scores in zip(entries, *columns.values(), strict=True)
     ]
-    say_table(["arm", *columns, "steps", *["seeds"] * bool(summary.seeds), "gain (95% interval)"], rows)
+    say_table(["training", *columns, "gain (95% interval)"], rows)
+    for entry in entries:
+        if entry.meaning:
+            say_wrapped(f"{entry.name}: {entry.meaning}.", bullet="  ")
     if "smooth" in columns:
-        say("The smooth score chooses the winner. It gives a close call part of the credit.")
+        say_wrapped(
+            "smooth: the score that chose the winner. A close call gets part of the credit.", bullet="  "
+        )

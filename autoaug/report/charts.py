@@ -1,6 +1,7 @@
 """Static SVG charts. They hold no text of the user's: legends are the page's, where it is escaped."""
 
 import io
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -12,7 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 # After Okabe and Ito's palette, which the colour-blind can tell apart.
 BLUE, ORANGE, GREEN, PINK, SKY, RED = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"
-GREY = "#667085"
+GREY = "#7d8799"
 
 Mark = Literal["dots", "crosses", "line", "dashes"]
 _MARKS: dict[Mark, dict[str, Any]] = {
@@ -31,17 +32,19 @@ _STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.spines.left": False,
-    "axes.edgecolor": "#c5cbd6",
+    "axes.edgecolor": GREY,
     "axes.labelcolor": GREY,
     "axes.grid": True,
     "axes.grid.axis": "y",
     "axes.formatter.useoffset": False,
-    "grid.color": "#e9ecf1",
+    "grid.color": GREY,
+    "grid.alpha": 0.2,  # So that it suits a light page and a dark one.
     "xtick.color": GREY,
     "ytick.color": GREY,
     "ytick.major.size": 0,
 }
 _CROWD = 200
+_DRAWING = threading.Lock()  # A style is global, and the live page draws in a thread of its own.
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class Chart:
 
 def draw(title: str, series: Sequence[Series], along: Literal["policy trial", "training done"]) -> Chart:
     # "default" sets aside the user's matplotlibrc.
-    with matplotlib.style.context(["default", _STYLE]):
+    with _DRAWING, matplotlib.style.context(["default", _STYLE]):
         figure = Figure()
         axes = figure.add_subplot(xlabel=along)
         for each in series:

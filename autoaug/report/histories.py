@@ -25,14 +25,14 @@ def trials_chart(trials: list[Trial], metric: str) -> Chart | None:
     screened, trained = tally.scored(trials, "screen"), tally.scored(trials, "policy")
     if not (screened or trained):
         return None
-    series = [Series("screened with a frozen encoder", SKY, "dots", *_scores(screened))] if screened else []
+    series = [Series("screened", SKY, "dots", *_scores(screened))] if screened else []
     for kind, (name, colour) in _FAMILIES.items():
         if own := [trial for trial in trained if family(trial.spec.method) == kind]:
             best = tally.best_policy_score(own)
             series.append(Series(f"{name}, trained in full (best {best:.3f})", colour, "dots", *_scores(own)))
     if (control := tally.control_score(trials)) is not None:
         ends = [0.6, max(_scores(screened + trained)[0]) + 0.4]
-        series.append(Series(f"no augmentation ({control:.3f})", GREY, "dashes", ends, [control] * 2))
+        series.append(Series(f"plain training ({control:.3f})", GREY, "dashes", ends, [control] * 2))
     if failed := [t.spec.number + 1 for t in trials if t.spec.stage in ("screen", "policy") and t.failure]:
         series.append(Series("failed", RED, "crosses", failed, [0.03] * len(failed)))
     return draw(f"Validation {metric} of each policy", series, "policy trial")

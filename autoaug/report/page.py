@@ -1,8 +1,10 @@
-"""A run folder as one HTML page, with no script and no request."""
+"""A run folder as one HTML page. Only the live one has a script or makes a request."""
 
-import shlex
+import secrets
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -12,64 +14,91 @@ from autoaug.data.wording import counted, label_use
 from autoaug.policy.methods import Dnd, Method, family
 from autoaug.registry.method_words import method_in_words
 from autoaug.report import tables
-from autoaug.report.histories import dnd_charts, trials_chart
+from autoaug.report.commands import command
 from autoaug.report.importance import FEWEST_TRIALS, Importance, importance
+from autoaug.report.opening import opening
+from autoaug.report.paragraphs import label_text, points
+from autoaug.report.result import Result
 from autoaug.runs.folder import RunFolder
 from autoaug.runs.plan import Plan
-from autoaug.runs.summary import CONTROL, EQUAL_STEPS, Details, Summary, duration
+from autoaug.runs.summary import Progress, duration
 from autoaug.runs.tally import scored
 from autoaug.runs.trials import Stage, Trial
 from autoaug.terminal import plain
 
+Shown = tuple[str, str, Method]  # A policy's name, its part in the run, and what it does.
 
-def render(folder: RunFolder) -> str:
+
+def render(folder: RunFolder, live: bool = False, is_saved_at_end: bool = False) -> str:
     summary, plan, trials = folder.summary(), folder.read(Plan), folder.trials()
     # A run that is being extended still holds the details of its last ending.
-    details = folder.read(Details) if summary.state == "finished" else Details(arms={})
-    control = next((name for name in (EQUAL_STEPS, CONTROL) if name in details.arms), None)
-    leader = summary.gain_of or next(iter(details.arms), None)
-    policies = _policies(summary, details, leader) or _leading_trials(plan, trials)
-    methods = (*policies.values(), *(arm.method for arm in details.arms.values()))
-    dnd = next((method for method in methods if isinstance(method, Dnd) and method.trajectory), None)
+    result = Result.read(folder) if summary.state == "finished" else None
+    policies = _policies(result) if result else _leading_policy(plan, trials)
+    # Charts would take time from the trials.
+    charts = {} if live and summary.state == "running" else _charts(plan, trials, result)
     template = _environment().get_template("page.html")
     return template.render(
+        {"trials_chart": None, "dnd_charts": ()} | charts,
         summary=summary,
         plan=plan,
-        details=details,
-        reference=shlex.quote(folder.reference),
-        control=control,
-        leader=leader,
+        result=result,
+        opening=result and opening(result),
+        classes=result and tables.class_rows(result),
         policies=policies,
-        trials_chart=trials_chart(trials, plan.metric),
-        spaces=list(_spaces(plan, trials)),
-        classes=tables.class_rows(plan, details, leader, control if control != leader else None)
-        if leader
-        else [],
-        dnd_charts=list(dnd_charts(dnd)) if dnd else [],
+        trials=tables.trial_rows(folder, trials, policies[0][2] if policies else None),
         stages=list(tables.stage_rows(trials)),
         failures=Counter(trial.failure for trial in trials if trial.failure).most_common(),
+        as_of=folder.written_at(Progress),
+        reference=folder.reference,
+        nonce=live and secrets.token_urlsafe(),
+        saved=result and is_saved_at_end and folder.report,
     )
 
 
-def _policies(summary: Summary, details: Details, leader: str | None) -> dict[str, Method]:
-    """By arm: the one that the loading lines load, any other that was published, and the verdict's."""
-    published = sorted(summary.published, key=lambda arm: summary.published[arm] != summary.policy)
-    return {name: details.arms[name].method for name in (*published, leader) if name in details.arms}
+def _charts(plan: Plan, trials: list[Trial], result: Result | None) -> dict[str, Any]:
+    from autoaug.report.histories import dnd_charts, trials_chart
+
+    ours = [arm.method for arm in result.details.arms.values()] if result else []
+    others = (trial.method for trial in sorted(trials, key=lambda trial: -trial.merit))
+    dnd = next((each for each in (*ours, *others) if isinstance(each, Dnd) and each.trajectory), None)
+    return {
+        "trials_chart": trials_chart(trials, plan.metric),
+        "spaces": list(_spaces(plan, trials)),
+        "dnd_charts": list(dnd_charts(dnd)) if dnd else [],
+    }
 
 
-def _leading_trials(plan: Plan, trials: list[Trial]) -> dict[str, Method]:
-    leaders = (
-        max(_of(space, trials, "policy"), key=lambda t: t.merit, default=None) for space in plan.spaces
-    )
-    return {trial.spec.key: trial.method for trial in leaders if trial}
+def _policies(result: Result) -> list[Shown]:
+    """The one to use, then the one that the verdict is about, and any other that was published."""
+    summary, arms = result.summary, result.details.arms
+
+    def part(key: str) -> str:
+        if key == result.chosen:
+            return "the winner" if result.plan.spaces else ""
+        if key == summary.gain_of and summary.verdict == "hurts":
+            return "does harm"
+        return "stored for comparison" if key in summary.published else "not chosen, and not stored"
+
+    keys = dict.fromkeys((result.chosen, summary.gain_of, *summary.published))
+    return [(result.name(key), part(key), arms[key].method) for key in keys if key and key in arms]
+
+
+def _leading_policy(plan: Plan, trials: list[Trial]) -> list[Shown]:
+    parts: dict[Stage, str] = {"policy": "of those trained in full", "screen": "of those screened"}
+    for stage, part in parts.items():
+        tried = _of(plan.spaces[0], trials, stage) if plan.spaces else []
+        if leader := max(tried, key=lambda trial: trial.merit, default=None):
+            return [(leader.spec.key, f"the best {part}, with {leader.score:.3f}", leader.method)]
+    return []
 
 
 def _spaces(plan: Plan, trials: list[Trial]) -> Iterator[tuple[str, int, Importance | None]]:
     """Each space that has parameters, with its count of policies and what their scores tell."""
     for space in plan.spaces:
-        if space.dimensions and (tried := _of(space, trials, "screen") or _of(space, trials, "policy")):
-            points = [space.defaults | trial.spec.parameters for trial in tried]
-            yield space.name, len(tried), importance(points, [trial.merit for trial in tried])
+        tried = _of(space, trials, "screen") or _of(space, trials, "policy")
+        if space.dimensions and tried and (space is plan.spaces[0] or len(tried) >= FEWEST_TRIALS):
+            settings = [space.defaults | trial.spec.parameters for trial in tried]
+            yield space.name, len(tried), importance(settings, [trial.merit for trial in tried])
 
 
 def _of(space: Space, trials: list[Trial], stage: Stage) -> list[Trial]:
@@ -77,14 +106,7 @@ def _of(space: Space, trials: list[Trial], stage: Stage) -> list[Trial]:
     return [trial for trial in scored(trials, stage) if family(trial.method) == kind]
 
 
-def _value(value: object) -> str:
-    if isinstance(value, tuple | list):
-        return ", ".join(map(_value, value))
-    if isinstance(value, bool):
-        return str(value).lower()
-    return f"{value:.3g}" if isinstance(value, float) else str(value)
-
-
+@cache
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("autoaug.report"),
@@ -97,14 +119,15 @@ def _environment() -> Environment:
     environment.filters |= {
         "counted": counted,
         "duration": duration,
+        "label_text": label_text,
         "label_use": label_use,
         "in_words": method_in_words,
         "marked": tables.marked,
         "settings": tables.settings,
-        "value": _value,
+        "value": tables.value,
         "score": lambda score: "–" if score is None else f"{score:.3f}",
-        "points": lambda change: f"{100 * change:+z.1f}",
+        "points": points,
         "percent": lambda share, digits=0: f"{share:.{digits}%}",
     }
-    environment.globals |= {"CONTROL": CONTROL, "FEWEST_TRIALS": FEWEST_TRIALS}
+    environment.globals |= {"command": command, "FEWEST_TRIALS": FEWEST_TRIALS}
     return environment

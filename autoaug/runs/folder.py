@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from autoaug.errors import RunError, offer
 from autoaug.runs.plan import RUN_SCHEMA_VERSION, Plan
+from autoaug.runs.review import Review
 from autoaug.runs.summary import STANDARD_ARMS, Arm, Details, Progress, State, Summary
 from autoaug.runs.tally import count_policies
 from autoaug.runs.trials import Trial
@@ -24,12 +26,14 @@ _FILE_OF: dict[type[BaseModel], str] = {
     Progress: "progress.json",
     Summary: "summary.json",
     Details: "details.json",
+    Review: "review.json",
 }
 
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.report = path / "report.html"
         self._log = path / "trials.jsonl"
 
     def has(self, kind: type[BaseModel]) -> bool:
@@ -45,6 +49,13 @@ class RunFolder:
         except (OSError, ValueError, AttributeError, TypeError) as error:
             cause = problems(error)[0] if isinstance(error, ValidationError) else error
             raise RunError(f"{file} is damaged ({cause}). Restore it, or start a new search.") from None
+
+    def written_at(self, kind: type[BaseModel]) -> datetime | None:
+        """In local time."""
+        try:
+            return datetime.fromtimestamp((self.path / _FILE_OF[kind]).stat().st_mtime).astimezone()
+        except FileNotFoundError:
+            return None
 
     def write(self, content: BaseModel) -> None:
         self.write_file(_FILE_OF[type(content)], content.model_dump_json(indent=1).encode())
@@ -67,6 +78,15 @@ class RunFolder:
             trials[trial.spec.key] = trial
         return list(trials.values())
 
+    def end_of_log(self, key: str, most_bytes: int) -> str:
+        """What a trial printed. It is empty for a trial that left no log."""
+        try:
+            with (self.path / "logs" / "trials" / f"{Path(key).name}.log").open("rb") as log:
+                start = log.seek(max(0, log.seek(0, os.SEEK_END) - most_bytes))
+                return "... " * bool(start) + log.read().decode(errors="replace")
+        except OSError:
+            return ""
+
     def append(self, trial: Trial) -> None:
         with self._writing(), self._log.open("ab") as log:
             log.write(trial.model_dump_json().encode() + b"\n")
@@ -84,7 +104,8 @@ class RunFolder:
     def claimed(self) -> Iterator[None]:
         """Hold the run for this process. The system lets go when the process dies, however it dies."""
         with self._writing():
-            self.path.mkdir(parents=True, exist_ok=True)
+            # It will hold some of the user's texts, which may come from a private file.
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
             # The wait outlasts a `status` that is testing the lock.
             lock = self._lock().acquire(timeout=1)

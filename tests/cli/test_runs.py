@@ -94,6 +94,7 @@ def test_watch_follows_a_run_until_it_finishes_or_is_killed(ending):
         with python("-m", "autoaug", "status", "--watch", "--json") as watcher:
             try:
                 assert "Following" in watcher.stderr.readline()
+                assert "http://127.0.0.1:" in watcher.stderr.readline()
                 assert "3/12 searching" in watcher.stderr.readline()
                 folder.write(Progress(stage="confirming", done=8, total=12, best_score=0.8))
                 assert "8/12 confirming, best policy's accuracy 0.800" in watcher.stderr.readline()

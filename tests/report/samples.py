@@ -11,12 +11,14 @@ from autoaug.policy.methods import Dnd, NoAugmentation, Snapshot, Stage
 from autoaug.policy.record import Gain, Scores
 from autoaug.runs.folder import RunFolder, runs_root
 from autoaug.runs.plan import Plan
+from autoaug.runs.review import Review, Study
 from autoaug.runs.summary import CONTROL, Arm, ArmDetails, Details, Example, Progress
 from autoaug.runs.trials import Outcome, Trial, TrialSpec
 
 RECIPE = Recipe(steps=48)
 LOADING = ('policy = autoaug.load_policy("tickets@2")', "rows = policy.augment(texts, labels)")
 EXAMPLE = Example(original="My parcel is late", edited="My package is late", operation="synonym", label="bug")
+REVIEW = Review(blind_score=0.33, study=Study(doubts=(), score=0.7, score_with_half=0.6))
 SEARCH_LABELS = {"train": 100, "validation": 500, "test": 400}
 
 
@@ -90,7 +92,7 @@ def trial(stage, number, method, score, parameters=None, learned=None):
     )
 
 
-def finish(folder, methods=None, examples=(EXAMPLE,), **fields):
+def finish(folder, methods=None, examples=(EXAMPLE,), review=REVIEW, **fields):
     """End a run. The first of `methods` gives the verdict."""
     plan = folder.read(Plan)
     methods = methods or {"searched": BUILTIN_METHODS["default"], "dnd": learned_dnd()}
@@ -117,6 +119,7 @@ def finish(folder, methods=None, examples=(EXAMPLE,), **fields):
     leader = next(iter(arms))
     rows = (20,) * len(plan.classes)
     folder.write(Details(arms=details, class_rows=rows, examples=examples, examples_of=leader))
+    folder.write(review)
     outline = folder.outline(plan, folder.trials())
     found = {
         "arms": outline.arms | arms,

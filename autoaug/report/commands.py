@@ -1,0 +1,59 @@
+"""Commands that the user can paste."""
+
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from autoaug.data.options import DataOptions
+from autoaug.registry.references import storable_name
+from autoaug.registry.store import Registry
+from autoaug.runs.plan import Plan
+
+_NOT_ON_THE_COMMAND_LINE = {"largest_class", "validation_rows"}  # A policy's record restores them.
+_MAY_BE_IN_MEMORY = ("unlabeled", "extra_rows")
+
+
+def command(*words: object) -> str:
+    return shlex.join([*_program(), *map(str, words)])
+
+
+def train_command(plan: Plan, reference: str, is_published: bool) -> str | None:
+    """It trains on the run's very rows. A policy that the run published knows its model and recipe."""
+    training = {} if is_published else {"model": plan.model, "max_length": plan.options.max_length}
+    options = _options(plan, training | {"folds": None})
+    folder = f"{storable_name(Path(reference).name.removesuffix('.json'))}-model"
+    return command("train", reference, *options, "-o", folder) if options else None
+
+
+def search_command(plan: Plan) -> str | None:
+    return command("search", *options) if (options := _options(plan, {})) else None
+
+
+def _options(plan: Plan, more: Mapping[str, object]) -> list[str] | None:
+    """None where some of the rows were given in memory, so that no command can name them."""
+    asked = plan.options
+    data = asked.model_dump(include=set(DataOptions.model_fields) - _NOT_ON_THE_COMMAND_LINE)
+    if plan.source is None or not all(isinstance(data.get(name), str | None) for name in _MAY_BE_IN_MEMORY):
+        return None
+    # AUTOAUG_HOME may have been set for one command alone, so the next one does not rely on it.
+    registry = asked.registry or (Registry().location if os.environ.get("AUTOAUG_HOME") else None)
+    others = {"seed": asked.seed or None, "device": asked.device, "registry": registry}
+    return [
+        word
+        for name, given in {"dataset": plan.source, **data, **more, **others}.items()
+        for value in (given if isinstance(given, tuple) else [given])
+        if value is not None
+        for word in (f"--{name.replace('_', '-')}", str(value))
+    ]
+
+
+def _program() -> list[str]:
+    """The bare name only where the user's own shell found it, since `uv run` and its like lend a PATH."""
+    script = Path(sys.argv[0]).absolute()
+    if script.name != "autoaug":
+        return [sys.executable, "-m", "autoaug"]
+    # A shell puts the program that it starts in `_`.
+    return ["autoaug" if shutil.which("autoaug") == os.environ.get("_") == str(script) else str(script)]

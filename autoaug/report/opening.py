@@ -1,0 +1,131 @@
+"""The first sentences of the terminal's summary and of the report: what happened, and what to do next."""
+
+from collections.abc import Iterator
+
+from autoaug.data.wording import counted
+from autoaug.policy.added_rows import SourceName
+from autoaug.policy.methods import family, sources_of
+from autoaug.report import commands
+from autoaug.report.advice import advice
+from autoaug.report.paragraphs import Paragraph, gain_in_points, in_series, quoted
+from autoaug.report.result import Result
+from autoaug.runs.summary import CONTROL, RUNNER_UP
+
+_PLAIN_POLICY = "builtin:none"
+_SOURCES: dict[SourceName, str] = {
+    "class-names": "rows made from the class names",
+    "copies": "edited copies of your rows",
+    "extra-rows": "your extra rows",
+    "unlabeled": "your unlabelled texts",
+}
+
+
+def opening(result: Result) -> list[Paragraph]:
+    """What follows `Summary.sentence`."""
+    return [
+        Paragraph(" ".join(_how_good(result))),
+        _what_won(result),
+        *_other_sources(result),
+        *_next_steps(result),
+        *advice(result),
+    ]
+
+
+def loading_code(result: Result) -> str | None:
+    """A program that runs as it stands."""
+    if not result.summary.loading_lines:
+        return None
+    *load, apply = (line for line in result.summary.loading_lines if line != "import autoaug")
+    label = next(iter(result.plan.classes), 1.0)
+    rows = f"texts, labels = ['Put your own rows here.'], [{label!r}]"
+    return "\n".join(["import autoaug", *load, rows, apply])
+
+
+def _how_good(result: Result) -> Iterator[str]:
+    summary, count = result.summary, result.scored_rows
+    if summary.verdict == "no-reliable-gain" and summary.gain and summary.gain.low <= 0 <= summary.gain.high:
+        yield "A difference of that size could be chance."
+    rows = f"{counted(count, f'{summary.measured_on} row')} that it never trained on"
+    if summary.measured_on == "cross-validated":
+        rows = f"your {counted(count, 'row')}, each predicted by a model that did not train on it"
+    yield f"The model's {summary.metric} is {result.score:.3f} on {rows}."
+    if meaning := result.task.metric_meanings.get(summary.metric):
+        yield f"That is {meaning}."
+    if blind := result.review.blind_score:
+        yield f"Guessing would score about {blind:.2f}."
+    if (noised := summary.arms[result.chosen].noised) is not None:
+        plain = None if result.is_plain or not result.control else summary.arms[result.control].noised
+        against = "" if plain is None else f", against {plain:.3f} for plain training"
+        yield f"With {summary.robust_to} in those rows it is {noised:.3f}{against}."
+        yield "Gains count the clean and the noised rows alike."
+
+
+def _what_won(result: Result) -> Paragraph:
+    summary, published = result.summary, result.summary.published.get(result.chosen)
+    if result.is_plain:
+        stored = f", which is stored as {published}" if published else ""
+        if summary.gain_of == RUNNER_UP:
+            return Paragraph(
+                f"No policy scored higher on the rows that choose, so the winner is plain training{stored}."
+            )
+        if summary.verdict == "hurts":
+            harmful = result.name(summary.gain_of or "")
+            return Paragraph(f"Do not use {harmful} on this data. Use plain training{stored}.")
+        return Paragraph(f"{result.name(result.chosen)} leaves your rows as they are.")
+    name = result.name(result.chosen)
+    subject = f"The winner is the policy {name}. It" if result.plan.spaces else f"The policy {name}"
+    if not (sources := sources_of(result.method)):
+        return Paragraph(f"{subject} adds no rows. It only softens the labels in training.")
+    gains = ", each with what it gained on top of those before it" * (len(summary.sources) > 1)
+    return Paragraph(
+        f"{subject} adds these to your rows in training{gains}:",
+        tuple(_source(result, source) for source in sources),
+    )
+
+
+def _source(result: Result, source: SourceName) -> str:
+    words = _SOURCES[source].capitalize()
+    own = result.details.examples if result.details.examples_of == result.chosen else ()
+    if source == "class-names" and (named := [each.edited for each in own if not each.original]):
+        words += f", such as {quoted(max(named[:3], key=len))}"
+    elif source == "copies" and family(result.method) != "text":
+        words = "A second, slightly disturbed reading of each text"
+    elif source == "copies" and (copies := [each for each in own if each.original]):
+        shortest = min(copies, key=lambda each: len(each.original))
+        words += f", where {quoted(shortest.original)} may become {quoted(shortest.edited)}"
+    elif source == "unlabeled":
+        words += ", with the labels that a first model gives them"
+    gain = result.summary.sources.get(source)
+    return f"{words}: {gain_in_points(gain)}" if gain else words
+
+
+def _other_sources(result: Result) -> Iterator[Paragraph]:
+    summary, sentences = result.summary, []
+    if summary.turned_down:
+        tried = in_series([_SOURCES[source] for source in summary.turned_down])
+        sentences.append(f"The search also tried {tried}, and they did not earn a place.")
+    if summary.gain_alone and not result.is_plain:
+        added = [_SOURCES[each] for each in ("extra-rows", "unlabeled") if each in sources_of(result.method)]
+        sentences.append(
+            f"In training code of your own, policy.augment alone gains {gain_in_points(summary.gain_alone)}. "
+            f"The rest comes from {in_series(added)}, which the train command uses."
+        )
+    if sentences:
+        yield Paragraph(" ".join(sentences))
+
+
+def _next_steps(result: Result) -> Iterator[Paragraph]:
+    summary, plan = result.summary, result.plan
+    published = summary.published.get(result.chosen)
+    reference = published or (_PLAIN_POLICY if result.chosen == CONTROL else plan.evaluates)
+    if not plan.spaces and summary.verdict != "helps" and (search := commands.search_command(plan)):
+        yield Paragraph("Next, search for a policy that suits this data:", code=search)
+    elif reference:
+        step = "Next, train the model and save it:"
+        if summary.verdict == "no-reliable-gain" and not result.is_plain:
+            step = f"There is no need to add this policy to training code of your own. {step}"
+        in_python = f"import autoaug\nautoaug.train_model({reference!r}, your_rows, 'model')"
+        train = commands.train_command(plan, reference, is_published=bool(published))
+        yield Paragraph(step, code=train or in_python)
+    if summary.verdict == "helps" and (code := loading_code(result)):
+        yield Paragraph("Or use the policy in training code of your own:", code=code)
