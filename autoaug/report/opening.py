@@ -5,19 +5,14 @@ from collections.abc import Iterator
 from autoaug.data.wording import counted
 from autoaug.policy.added_rows import SourceName
 from autoaug.policy.methods import family, sources_of
+from autoaug.registry.method_words import SOURCE_WORDS, added_rows_of, joined
 from autoaug.report import commands
 from autoaug.report.advice import advice
-from autoaug.report.paragraphs import Paragraph, gain_in_points, in_series, quoted
+from autoaug.report.paragraphs import Paragraph, gain_in_points, quoted
 from autoaug.report.result import Result
 from autoaug.runs.summary import CONTROL, RUNNER_UP
 
 _PLAIN_POLICY = "builtin:none"
-_SOURCES: dict[SourceName, str] = {
-    "class-names": "rows made from the class names",
-    "copies": "edited copies of your rows",
-    "extra-rows": "your extra rows",
-    "unlabeled": "your unlabelled texts",
-}
 
 
 def opening(result: Result) -> list[Paragraph]:
@@ -35,10 +30,10 @@ def loading_code(result: Result) -> str | None:
     """A program that runs as it stands."""
     if not result.summary.loading_lines:
         return None
-    *load, apply = (line for line in result.summary.loading_lines if line != "import autoaug")
+    lines = [line for line in result.summary.loading_lines if line != "import autoaug"]  # Format 1 has none.
     label = next(iter(result.plan.classes), 1.0)
     rows = f"texts, labels = ['Put your own rows here.'], [{label!r}]"
-    return "\n".join(["import autoaug", *load, rows, apply])
+    return "\n".join(["import autoaug", rows, *lines])
 
 
 def _how_good(result: Result) -> Iterator[str]:
@@ -84,7 +79,7 @@ def _what_won(result: Result) -> Paragraph:
 
 
 def _source(result: Result, source: SourceName) -> str:
-    words = _SOURCES[source].capitalize()
+    words = SOURCE_WORDS[source].capitalize()
     own = result.details.examples if result.details.examples_of == result.chosen else ()
     if source == "class-names" and (named := [each.edited for each in own if not each.original]):
         words += f", such as {quoted(max(named[:3], key=len))}"
@@ -102,13 +97,12 @@ def _source(result: Result, source: SourceName) -> str:
 def _other_sources(result: Result) -> Iterator[Paragraph]:
     summary, sentences = result.summary, []
     if summary.turned_down:
-        tried = in_series([_SOURCES[source] for source in summary.turned_down])
+        tried = joined([SOURCE_WORDS[source] for source in summary.turned_down])
         sentences.append(f"The search also tried {tried}, and they did not earn a place.")
     if summary.gain_alone and not result.is_plain:
-        added = [_SOURCES[each] for each in ("extra-rows", "unlabeled") if each in sources_of(result.method)]
         sentences.append(
             f"In training code of your own, policy.augment alone gains {gain_in_points(summary.gain_alone)}. "
-            f"The rest comes from {in_series(added)}, which the train command uses."
+            f"The rest comes from {joined(added_rows_of(result.method))}, which the train command uses."
         )
     if sentences:
         yield Paragraph(" ".join(sentences))

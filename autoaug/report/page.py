@@ -12,7 +12,7 @@ from markupsafe import Markup
 from autoaug.config.space import Space
 from autoaug.data.wording import counted, label_use
 from autoaug.policy.methods import Dnd, Method, family
-from autoaug.registry.method_words import method_in_words
+from autoaug.registry.method_words import glossary, method_in_words
 from autoaug.report import tables
 from autoaug.report.commands import command
 from autoaug.report.importance import FEWEST_TRIALS, Importance, importance
@@ -119,6 +119,7 @@ def _environment() -> Environment:
     environment.filters |= {
         "counted": counted,
         "duration": duration,
+        "glossary": glossary,
         "label_text": label_text,
         "label_use": label_use,
         "in_words": method_in_words,

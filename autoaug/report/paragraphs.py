@@ -31,7 +31,3 @@ def quoted(text: object) -> str:
     """On one line. A text with no spaces is cut too."""
     lines = textwrap.wrap(" ".join(label_text(text).split()), _LONGEST_QUOTE, max_lines=2) or [""]
     return f'"{lines[0]}{"..." * (len(lines) > 1)}"'
-
-
-def in_series(words: list[str]) -> str:
-    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))

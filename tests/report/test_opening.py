@@ -139,7 +139,7 @@ def test_each_source_has_its_gain_and_noised_scores_stand_beside_clean_ones(said
     text = " ".join(said(folder).split())
     assert "class names: +1.2 points (+0.2 to +2.2)" in text and "gives them: +2.7 points" in text
     assert '"My parcel is late" may become "My package is late": +0.1' in text
-    assert "also tried your extra rows" in text and "policy.augment alone gains +1.3 points" in text
+    assert "also tried extra rows" in text and "policy.augment alone gains +1.3 points" in text
     assert "0.690, against 0.650" in text and "clean with typos" in text and "0.780 0.790 0.690" in text
     assert "0.790 0.790–0.790 0.690" in words(page_of(folder))
 
