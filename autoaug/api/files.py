@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from autoaug.api.appending import Appendix, with_origins
 from autoaug.api.streaming import File, FileOptions, Stream
 from autoaug.data.columns.names import ends_as_augment_writes
 from autoaug.data.formats.writing import checked_output, write_chunks
@@ -28,6 +29,7 @@ class Written:
     originals: int = 0
     copies: int = 0
     class_rows: int = 0
+    extra_rows: int = 0
     notes: list[str] = field(default_factory=list)
 
 
@@ -57,6 +59,7 @@ def augment_file(
     text_only: bool = False,
     registry: Location = None,
     raw_cells: bool = False,
+    extra_rows: object = None,
 ) -> Written:
     """Write each row of a file, then its copies, with the columns `source`, `op` and `target` added.
 
@@ -77,29 +80,37 @@ def augment_file(
         text_only: Apply only the text edits of a policy that acts on embeddings.
         registry: The folder or URL of the registry that holds the policy.
         raw_cells: In CSV and TSV, put no apostrophe before a text that a spreadsheet would run as a formula.
+        extra_rows: More labelled rows to write at the end: a file, a DataFrame or (texts, labels). Every row
+            then also gets the columns `origin` and `weight`.
     """
     options = FileOptions(
         text, text_pair, label, task, encoding, seed, protect, synonyms, own_classes, text_only, registry
     )
-    target = checked_output(output, [path, reference, synonyms], "augment", ends_as_augment_writes)
+    inputs = [path, reference, synonyms, extra_rows]
+    target = checked_output(output, inputs, "augment", ends_as_augment_writes)
     stream = Stream(reference, path, options)
+    appendix = None if extra_rows is None else Appendix(extra_rows, stream)
     written = Written(target, stream.task.classes if stream.task else ())
     changed = 0
 
-    def tables() -> Iterator[pd.DataFrame]:
+    def parts() -> Iterator[tuple[pd.DataFrame, AugmentedRows]]:
         nonlocal changed
         for batch in stream.batches():
             table, rows = stream.augmented_table(batch)
             written.originals += len(batch)
             written.copies += len(rows) - len(batch)
             changed += _changed(rows)
-            yield table
+            yield table, rows
         if named := stream.class_rows():
             written.class_rows = len(named)
-            yield stream.table_of(stream.empty, named)
+            yield stream.table_of(stream.empty, named), named
+        if appendix and (extra := appendix.rows()):
+            written.extra_rows = len(extra)
+            yield stream.table_of(stream.empty, extra), extra
 
-    write_chunks(target, tables(), stream.layout, raw_cells)
-    written.notes = stream.notes()
+    tables = (with_origins(table, rows) if appendix else table for table, rows in parts())
+    write_chunks(target, tables, stream.layout, raw_cells)
+    written.notes = stream.notes() + (appendix.notes if appendix else [])
     if 2 * changed < written.copies:
         written.notes.append(
             f"{written.copies - changed:,} of {written.copies:,} copies equal their original. "

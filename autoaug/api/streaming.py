@@ -135,8 +135,12 @@ class Stream:
         """Ask after the last batch: their labels are then written as the file writes them."""
         if self.task is None or self.columns.text_pair is not None:
             return AugmentedRows()
-        named = self.policy.class_rows(classes=self.task)
-        return replace(named, labels=[self._spellings.get(label, label) for label in named.labels])
+        return self.as_appended(self.policy.class_rows(classes=self.task))
+
+    def as_appended(self, rows: AugmentedRows) -> AugmentedRows:
+        """Rows that come from no row of this file, with their labels as the file writes them."""
+        labels = [self._spellings.get(label, label) for label in rows.labels]
+        return replace(rows, labels=labels, source=[None] * len(rows))
 
     def augmented_table(self, batch: pd.DataFrame) -> tuple[pd.DataFrame, AugmentedRows]:
         """The batch with its copies. A row that can't be used stays in its place, alone."""

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from autoaug.cli.options import Encoding, LabelColumn, Reference, RegistryOption, TaskOption, Text, TextPair
+from autoaug.cli.options import (
+    Encoding,
+    ExtraRows,
+    LabelColumn,
+    Reference,
+    RegistryOption,
+    TaskOption,
+    Text,
+    TextPair,
+)
 from autoaug.cli.output import note, plain, say
 
 if TYPE_CHECKING:
@@ -62,15 +71,18 @@ def augment(
     path: InputFile,
     output: Annotated[str, Option("--output", "-o", metavar="OUT", help="Its ending names the format.")],
     raw_cells: RawCells = False,
+    extra_rows: ExtraRows = None,
     **options: Any,
 ) -> None:
     """Write a file's rows with their edited copies and soft targets."""
     from autoaug.api.files import augment_file
 
-    written = augment_file(reference, path, output, raw_cells=raw_cells, **options)
+    written = augment_file(reference, path, output, raw_cells=raw_cells, extra_rows=extra_rows, **options)
     for sentence in written.notes:
         note(sentence)
-    named = f", and {written.class_rows:,} from class names" * bool(written.class_rows)
+    appended = {"from class names": written.class_rows, "from --extra-rows": written.extra_rows}
+    others = " and ".join(f"{count:,} {origin}" for origin, count in appended.items() if count)
+    named = f", and {others}" if others else ""
     say(f"Wrote {written.output}: {written.originals:,} original and {written.copies:,} copied rows{named}.")
     if written.classes:
         more = ", ..." * (len(written.classes) > 30)

@@ -42,8 +42,8 @@ def read_unlabeled(options: DataOptions, trained: Columns, ties: TieReader, note
 
 def read_extra_rows(
     options: DataOptions, trained: Columns, labelling: Labelling, ties: TieReader, notes: list[str]
-) -> tuple[AddedRows, pd.DataFrame]:
-    """The rows of `--extra-rows` in the classes of the training rows, and all the cells of those rows."""
+) -> AddedRows:
+    """The rows of `--extra-rows`, in the classes of the training rows."""
     given = options.extra_rows
     assert given is not None
     where = given if isinstance(given, str) else "the table"
@@ -64,7 +64,7 @@ def read_extra_rows(
     rows, places = found
     ties.read_group(whole, "extra", places)
     columns = same_columns(table, "extra", astuple(trained), labelling.task.classes)
-    return AddedRows(rows, made_from(whole, columns, places)), whole.loc[places]
+    return AddedRows(rows, made_from(whole, columns, places))
 
 
 def _tidied(table: pd.DataFrame, split: str, notes: list[str]) -> pd.DataFrame:

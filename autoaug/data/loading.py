@@ -88,7 +88,7 @@ def _read(source: object, options: DataOptions) -> tuple[Dataset, list[Ties]]:
     if options.unlabeled not in (None, *UNLABELED_WORDS):
         unlabeled = read_unlabeled(options, columns, ties, notes)
     if options.extra_rows is not None:
-        extra, _ = read_extra_rows(options, columns, labelling, ties, notes)
+        extra = read_extra_rows(options, columns, labelling, ties, notes)
     dataset = Dataset(
         opened.name,
         labelling.task,

@@ -85,3 +85,11 @@ def test_a_plain_file_needs_no_slow_library(tickets_csv):
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout
     assert {"sklearn", "torch", "nltk", "huggingface_hub", "openpyxl"}.isdisjoint(modules.split())
+
+
+def test_it_counts_unlabelled_texts_and_extra_rows(tickets_folder, tmp_path):
+    (tmp_path / "more.csv").write_text("text,label\nwhy two charges,billing\nzebra,animals\n")
+    options = [tickets_folder, "--n", 30, "--folds", 2, "--extra-rows", tmp_path / "more.csv"]
+    shown = json.loads(data(*options, "--unlabeled", "rest", "--json"))
+    assert (shown["without_label"], shown["unlabeled"], shown["extra_rows"]) == (0, 210, 1)
+    assert "1 of 1 extra row" in data(*options)
