@@ -85,7 +85,9 @@ def test_two_searches_against_the_same_noise_are_ranked(score):
     assert publish(searched(0.8, **robust), searched(score, **robust)).has_alias == (score == 0.9)
 
 
-@pytest.mark.parametrize(("count", "options"), [(60, {}), (240, {"n": 60}), (90, {"shots": 5})])
+@pytest.mark.parametrize(
+    ("count", "options"), [(60, {}), (150, {"n": 60, "validation_rows": 40}), (90, {"shots": 5})]
+)
 def test_a_pool_or_extra_rows_leave_the_labels_the_same(tickets, tmp_path, count, options):
     def write(name, rows):
         with (tmp_path / name).open("w", newline="") as file:
@@ -110,7 +112,7 @@ def test_a_pool_or_extra_rows_leave_the_labels_the_same(tickets, tmp_path, count
     mixed = write("mixed.csv", [*((text, "") for text, _ in others), *rows])
     changes = [(mixed, {}), (plain, {"unlabeled": extra}), (plain, {"extra_rows": extra})]
     publish(found(0.8, plain))
-    for step, (path, added) in enumerate(changes + [(plain, {"unlabeled": "rest"})] * (options == {"n": 60})):
+    for step, (path, added) in enumerate(changes + [(plain, {"unlabeled": "rest"})] * ("n" in options)):
         assert "against 0.1" in publish(found(0.1 + step / 100, path, **added)).note
         assert "rose from" in publish(found(0.9 + step / 100, path, **added)).note
 
