@@ -2,13 +2,15 @@
 
 import re
 
-# As they stand among a text's pieces.
-ARTICLES = frozenset(
-    lead + article + gap
-    for lead in ("", *"(\"'“‘")
-    for article in ("a", "an", "A", "An", "AN")
-    for gap in (" ", "  ", "\n", " \n", "\r\n", "\t", "\xa0")
-)
+
+def _as_pieces(*articles: str) -> frozenset[str]:
+    """As they stand among a text's pieces."""
+    leads, gaps = ("", *"(\"'“‘"), (" ", "  ", "\n", " \n", "\r\n", "\t", "\xa0")
+    return frozenset(lead + article + gap for lead in leads for article in articles for gap in gaps)
+
+
+ARTICLES = _as_pieces("a", "an", "A", "An", "AN")
+ALL_ARTICLES = ARTICLES | _as_pieces("the", "The", "THE")
 _VOWEL_SOUND = re.compile(
     r"""
       hour | hono | honest | heir

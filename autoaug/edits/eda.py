@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import TypeVar
 
-from autoaug.edits.articles import ARTICLES, with_article_for
+from autoaug.edits.articles import ALL_ARTICLES, ARTICLES, with_article_for
 from autoaug.edits.draws import SPAN, Draw
 from autoaug.edits.text import Text
 
@@ -129,6 +129,10 @@ def add(text: Text, pieces: list[str], new: str, draw: Draw) -> None:
         if place == earliest:
             return
         place -= 1
+    if text.pieces[place] in ALL_ARTICLES and new[0].isalpha() and _is_article(text, place):
+        place += 1  # `a big dog`, and never `big a dog`.
+        if place == len(pieces) or text.continues(place):
+            return
     pieces[place] = f"{new} {pieces[place]}"
     if place and text.pieces[place - 1] in ARTICLES and new[0].isalpha():
         _mend_article(text, pieces, place - 1, new)
@@ -145,6 +149,11 @@ def _removable_by_chance(text: Text, chance: float, draw: Draw) -> list[int]:
     return places
 
 
+def _is_article(text: Text, place: int) -> bool:
+    """Without protections, an insertion is plain EDA, which lands anywhere."""
+    return text.reader.protections and (text.pieces[place] not in ARTICLES or _is_indefinite(text, place))
+
+
 def _mend_for_next(text: Text, pieces: list[str], article: int, following: int) -> None:
     """Without protections, a swap or a deletion is plain EDA, which rewrites no word."""
     if text.reader.protections and following < len(pieces) and pieces[following][:1].isalpha():
@@ -152,9 +161,13 @@ def _mend_for_next(text: Text, pieces: list[str], article: int, following: int) 
 
 
 def _mend_article(text: Text, pieces: list[str], place: int, following: str) -> None:
-    """The `A` of `plan A` is part of a name, and the `a` of other languages has no second form."""
-    if text.english() > 0 and (text.pieces[place].islower() or text.is_movable(place)):
+    if _is_indefinite(text, place):
         pieces[place] = with_article_for(following, pieces[place])
+
+
+def _is_indefinite(text: Text, place: int) -> bool:
+    """The `A` of `plan A` is part of a name, and the `a` of other languages has no second form."""
+    return text.english() > 0 and (text.pieces[place].islower() or text.is_movable(place))
 
 
 def _keeps_a_word(text: Text, doomed: list[int]) -> bool:

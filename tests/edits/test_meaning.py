@@ -120,6 +120,16 @@ def test_the_article_follows(edits, text):
     assert [edited for edited in results if re.search(r"\ba [aeiou]|\ban [^aeiou]", edited)] == []
 
 
+@pytest.mark.parametrize("text", ["The parcel had a huge dent", 'it was "an awful film" to the end'])
+def test_no_word_is_inserted_before_an_article(edits, text):
+    def before_articles(text):
+        return re.findall(r'(^|\w+ )"?\b(?:an?|[Tt]he)\b', text)
+
+    results = edits(text, "insert")
+    assert len(results) > 5
+    assert all(before_articles(edited) == before_articles(text) for edited in results)
+
+
 def test_the_article_follows_the_sound_and_only_in_english(edits):
     words = ["honest", "useful", "unique", "unimportant", "European", "ugly", "one-time"]
     assert [with_article_for(word, "a ") for word in words] == ["an ", "a ", "a ", "an ", "a ", "an ", "a "]
