@@ -4,11 +4,7 @@ import sys
 
 import typer
 
-<<<<<<< ours
-from autoaug.cli import augment, data, deleting, jobs, models, policy, predict, runs, searching
-=======
-from autoaug.cli import augment, data, jobs, models, policy, predict, runs, score, searching
->>>>>>> theirs
+from autoaug.cli import augment, data, deleting, jobs, models, policy, predict, runs, score, searching
 from autoaug.cli.output import complain
 from autoaug.errors import AutoaugError
 from autoaug.storage import explaining_disk_errors
