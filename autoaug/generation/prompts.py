@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, cycle, islice
 
 from autoaug.data.dataset import Splits
-from autoaug.data.rows import Label
+from autoaug.data.rows import Label, names_in
 from autoaug.data.splits.sampling import members
 from autoaug.data.wording import counted, listed
 from autoaug.errors import ConfigError, DataError, offer
@@ -15,7 +15,7 @@ from autoaug.generation import defaults
 from autoaug.generation.options import GenerationOptions
 from autoaug.policy.sources.class_names import in_words
 
-_MOST_OTHER_CLASSES = 10
+_MOST_CLASSES_NAMED = 10  # The other classes show the model where its own ends.
 # One for each prompt in turn, since a model that is asked the same thing gives much the same list.
 _VARIETY = (
     "Make them differ from one another in subject and wording.",
@@ -77,7 +77,6 @@ class _Writer:
                 fix = offer(name, known) if known else "These labels are scores, so leave it out."
                 raise ConfigError(f"--describe names {name!r}, which is not a class. {fix}")
         self._words = {name: in_words(name, options.describe) for name in self._task.classes}
-        self._classes_of = {label: self._classes(label) for label in set(self._train.labels)}
 
     def new_rows(self) -> Iterator[Prompt]:
         if not self._options.new_rows:
@@ -88,7 +87,7 @@ class _Writer:
         self._check_names()
         rows_of = defaultdict(list)
         for row, label in enumerate(self._train.labels):
-            for name in self._classes_of[label]:
+            for name in names_in(label):
                 rows_of[name].append(row)
         wanted, step = self._options.new_rows, defaults.ROWS_A_PROMPT
         for name in self._task.classes:
@@ -111,13 +110,6 @@ class _Writer:
         for stratum, rows in sorted(strata.items()):
             random.Random(f"paraphrases {stratum} {options.seed}").shuffle(rows)
             yield from map(self._paraphrase, rows[: options.paraphrased_rows])
-
-    def _classes(self, label: Label) -> list[Label]:
-        """The one class of a plain label, the tags of a multi-label one, and none for a score."""
-        if not self._task.has_classes:
-            return []
-        [target] = self._task.targets([label], 0.0)
-        return [name for name, share in zip(self._task.classes, target, strict=True) if share > 0]
 
     def _check_names(self) -> None:
         if not (nameless := [name for name, words in self._words.items() if not words]):
@@ -149,10 +141,8 @@ class _Writer:
     def _new(self, examples: list[int], count: int, variety: str, generator: random.Random) -> Prompt:
         label = self._train.labels[examples[0]]
         shown = tuple(self._train.texts[row] for row in examples[: self._options.examples])
-        others = [
-            words for name, words in self._words.items() if words and name not in self._classes_of[label]
-        ]
-        others = generator.sample(others, min(len(others), _MOST_OTHER_CLASSES))
+        drawn = generator.sample(self._task.classes, min(len(self._words), _MOST_CLASSES_NAMED))
+        others = [words for name in drawn if name not in names_in(label) and (words := self._words[name])]
         lines = [*self._setting(label)]
         if others:
             lines.append(f"It must not be about these other classes: {_quoted(others)}.")
@@ -180,7 +170,7 @@ class _Writer:
         yield "You are writing training data for a text classifier."
         if self._options.about:
             yield f"The texts are: {self._options.about}"
-        if names := [words for name in self._classes_of[label] if (words := self._words[name])]:
+        if names := [words for name in names_in(label) if (words := self._words.get(name))]:
             which = "the class" if len(names) == 1 else "all of the classes"
             yield f"Each text must belong to {which} {_quoted(names)}."
 

@@ -9,8 +9,8 @@ from itertools import chain, islice
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extractOne
 
+from autoaug.data.cleaning import normal_text
 from autoaug.data.groups.similarity import plain
-from autoaug.data.loading import normal_text
 from autoaug.generation.lists import texts_in
 from autoaug.generation.prompts import Prompt
 from autoaug.generation.refusals import item_refuses
