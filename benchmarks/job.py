@@ -12,8 +12,7 @@ from autoaug.api.progress import Display
 from autoaug.config.job import read_job
 from autoaug.runs.summary import Summary
 from autoaug.search.preparing.jobs import PlannedCell, plan_cells
-from autoaug.search.running import start_workers
-from benchmarks.without_ray import side_by_side, without_ray
+from benchmarks.without_ray import run_in_turn, side_by_side
 
 
 def main() -> None:
@@ -32,8 +31,7 @@ def main() -> None:
 
 
 def _run(cell: PlannedCell, output: Path) -> None:
-    with without_ray(), start_workers(cell.plan.options, cell.checkpoint) as workers:
-        workers.run([cell.opened(output)], Display(quiet=True), output)
+    run_in_turn([cell.opened(output)], Display(quiet=True))
 
 
 if __name__ == "__main__":

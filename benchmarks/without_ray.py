@@ -3,17 +3,14 @@
 import contextlib
 import multiprocessing
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from types import SimpleNamespace
 from unittest import mock
 
-from autoaug.search.cluster import Schedule, Slots
-
-# TPE sees the scores that it would see on two cores.
-_CLUSTER = SimpleNamespace(
-    slots=lambda *_: Slots(count=2, cpus=1), warm_up=lambda *_: None, dashboard_url=None, is_local=True
-)
+from autoaug.search.cluster import Slots
+from autoaug.search.running import Opening, Runs, Watcher
+from autoaug.search.trials import trial
 
 
 def side_by_side(processes: int) -> ProcessPoolExecutor:
@@ -24,13 +21,16 @@ def side_by_side(processes: int) -> ProcessPoolExecutor:
 @contextlib.contextmanager
 def without_ray() -> Iterator[None]:
     """The planner, the samplers, the trials and the verdict are the product's own."""
+    workers = contextlib.nullcontext(SimpleNamespace(run=run_in_turn))
     with (
-        mock.patch("autoaug.search.running.open_cluster", lambda _: contextlib.nullcontext(_CLUSTER)),
-        mock.patch("autoaug.search.running.execute", _in_turn),
+        mock.patch("autoaug.api.launching.start_workers", return_value=workers),
+        mock.patch("autoaug.api.jobs.start_workers", return_value=workers),
     ):
         yield
 
 
-def _in_turn(schedule: Schedule, *_: object) -> None:
+def run_in_turn(runs: Iterable[Opening], watcher: Watcher, *_: object) -> None:
+    slots = Slots(count=2, cpus=1)  # TPE sees the scores that it would see on two cores.
+    schedule = Runs(iter(runs), slots, None, watcher, ship_model=False)
     while work := schedule.next_work():
-        schedule.succeeded(work, work.function(work.shared, work.config))
+        schedule.succeeded(work, trial.work(work.shared, work.config))

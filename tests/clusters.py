@@ -36,7 +36,7 @@ def ray_nodes(cpus=(0, 1, 1), dashboard=False):
                 nodes.add_node(num_cpus=cpus[0], temp_dir=folder, **head, **common)
                 for count in cpus[1:]:
                     nodes.add_node(num_cpus=count, **common)
-            yield nodes
+                yield nodes
         finally:
             for node in nodes.list_all_nodes():
                 kill_node(node)

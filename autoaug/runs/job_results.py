@@ -38,10 +38,10 @@ def _arms(cell: Cell, summary: Summary) -> Iterator[tuple[str, Arm]]:
     if cell.options.space or cell.options.trial_type == "dnd":
         # Such an arm stands for its space's best policy, even where no augmentation beat it.
         own = [WINNER_OF["dnd"], WINNER_OF["perturbation"], RUNNER_UP, *own]
-    yield from [(cell.arm, scored[name]) for name in own if name in scored][:1]
-    yield from [(f"{cell.arm}: {name}", scored[name]) for name in (EQUAL_STEPS, CONTROL) if name in scored][
-        :1
-    ]
+    for name in [name for name in own if name in scored][:1]:
+        yield cell.arm, scored[name]
+    for name in [name for name in (EQUAL_STEPS, CONTROL) if name in scored][:1]:
+        yield f"{cell.arm}: {name}", scored[name]
 
 
 def as_markdown(table: pd.DataFrame) -> str:

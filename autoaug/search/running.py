@@ -1,9 +1,11 @@
 """Taking one run or a whole grid of them through one cluster."""
 
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -11,13 +13,16 @@ from autoaug.config.options import SearchOptions
 from autoaug.errors import AutoaugError, FailedTrialsError, RunError
 from autoaug.runs.plan import Plan
 from autoaug.runs.summary import Progress, Summary
-from autoaug.search.cluster import Cluster, Needs, Slots, Work, execute, open_cluster
+from autoaug.search.cluster import Cluster, Slots, Work, open_cluster
+from autoaug.search.cluster.process_state import wait_for_interrupt
+from autoaug.search.cluster.sizing import size_slots
 from autoaug.search.planning.cost import memory_of_a_trial
 from autoaug.search.session import Ready, Session
-from autoaug.search.trials.trial import import_libraries
+from autoaug.search.trials import trial
 from autoaug.training.checkpoints import Checkpoint
 
 Opening = AbstractContextManager[Ready]
+_SECONDS_TO_REPORT = 1.5  # A worker tells the dashboard of its trials once a second.
 
 
 class Watcher(Protocol):
@@ -31,75 +36,76 @@ class Watcher(Protocol):
         """Raise to stop every run."""
 
 
-@dataclass(frozen=True)
 class Workers:
-    """A cluster whose workers are starting."""
+    """A cluster's workers. They start at once, so that they load torch while the search is prepared."""
 
-    cluster: Cluster
-    slots: Slots
-    options: SearchOptions
+    def __init__(self, cluster: Cluster, options: SearchOptions, largest: Checkpoint) -> None:
+        from autoaug.search.cluster.workers import WarmActors
+
+        gpus = 0.0 if options.device in ("cpu", "mps") else options.gpus_per_trial
+        slots = size_slots(cluster.nodes, memory_of_a_trial(largest), options.cpus_per_trial, gpus)
+        if options.device == "cuda" and not slots.gpus:
+            raise RunError("--device cuda needs a GPU, and Ray was given none. Leave out --device.")
+        self._cluster, self._loggers = cluster, options.log_to
+        self.actors = WarmActors(slots, trial.work, trial.import_libraries)
 
     def run(
         self, runs: Iterable[Opening], watcher: Watcher, logs: Path, keep_dashboard: bool = False
     ) -> None:
-        """A run is opened only when those before it can't fill the cluster."""
-        cluster = self.cluster
+        from autoaug.search.cluster.tuner import run_experiment
+
+        cluster = self._cluster
         if dashboard := cluster.dashboard_url:
             watcher.tell(f"Ray dashboard: {dashboard} ({cluster.token_hint})")
-        schedule = Runs(iter(runs), self.slots, dashboard, watcher, ship_model=not cluster.is_local)
+        schedule = Runs(iter(runs), self.actors.slots, dashboard, watcher, ship_model=not cluster.is_local)
         try:
-            execute(schedule, self.slots, self.options.log_to, logs)
+            run_experiment(schedule, self.actors, self._loggers, logs, cluster.folder)
         except BaseException as error:
             schedule.abandon("interrupted" if isinstance(error, KeyboardInterrupt) else str(error))
             raise
-        if keep_dashboard and dashboard:
+        if dashboard and (keep_dashboard or not cluster.is_local):
+            time.sleep(_SECONDS_TO_REPORT)
+        if dashboard and keep_dashboard:
+            self.actors.close()
             watcher.tell(f"The dashboard stays up at {dashboard} until you press Ctrl-C.")
-            cluster.wait_for_interrupt()
+            wait_for_interrupt()
 
 
 @contextmanager
 def start_workers(options: SearchOptions, largest: Checkpoint) -> Iterator[Workers]:
     with open_cluster(options.address) as cluster:
-        gpus = 0.0 if options.device in ("cpu", "mps") else options.gpus_per_trial
-        slots = cluster.slots(Needs(memory_of_a_trial(largest)), options.cpus_per_trial, gpus)
-        if options.device == "cuda" and not slots.gpus:
-            raise RunError("--device cuda needs a GPU, and Ray was given none. Leave out --device.")
-        cluster.warm_up(slots, import_libraries)
-        yield Workers(cluster, slots, options)
+        workers = Workers(cluster, options, largest)
+        with closing(workers.actors):
+            yield workers
 
 
 class Runs:
-    """The schedule that Tune is given."""
+    """The schedule that Tune is given. A run is opened only when those before it can't fill the cluster."""
 
     def __init__(
         self, runs: Iterator[Opening], slots: Slots, dashboard: str | None, watcher: Watcher, ship_model: bool
     ) -> None:
-        self._unopened = runs
-        self._slots = slots
-        self._dashboard = dashboard
-        self._watcher = watcher
+        self.figures: dict[str, dict[str, float]] = {}
+        self._unopened, self._slots, self._dashboard, self._watcher = runs, slots, dashboard, watcher
         self._model_files = lru_cache(maxsize=1)(_model_files) if ship_model else None
         self._live: dict[str, tuple[Session, ExitStack]] = {}
-        self._last_figures: dict[str, dict[str, float]] = {}
 
     def next_work(self) -> Work | None:
-        for session, _ in list(self._live.values()):
-            if work := self._work_of(session):
+        for session in chain(
+            [session for session, _ in self._live.values()], map(self._open, self._unopened)
+        ):
+            if work := session.next_work():
                 return work
-        for opening in self._unopened:
-            if work := self._work_of(self._open(opening)):
-                return work
+            if session.done:
+                self._conclude(session)
         return None
 
-    def succeeded(self, work: Work, result: dict[str, Any]) -> None:
-        self._record(work, result, None)
+    def succeeded(self, work: Work, result: dict[str, Any], log: str = "") -> None:
+        self._record(work, log, result, None)
 
-    def failed(self, work: Work, cause: str) -> None:
+    def failed(self, work: Work, cause: str, log: str = "") -> None:
         self._watcher.tell(f"{work.title} failed: {cause}")
-        self._record(work, None, cause)
-
-    def figures(self) -> dict[str, dict[str, float]]:
-        return self._last_figures | {run: session.figures() for run, (session, _) in self._live.items()}
+        self._record(work, log, None, cause)
 
     def abandon(self, cause: str) -> None:
         """Leave word of why the live runs stopped, where the disk allows it, and let go of them."""
@@ -113,28 +119,23 @@ class Runs:
             if self._model_files:
                 files = self._model_files(ready.inputs.checkpoint)
                 ready = replace(ready, inputs=replace(ready.inputs, model_files=files))
-            watch = partial(self._watcher.progressed, ready.plan)
-            session = Session(ready, self._slots, self._dashboard, watch)
+            session = Session(
+                ready, self._slots, self._dashboard, partial(self._watcher.progressed, ready.plan)
+            )
             self._live[ready.plan.id] = session, claim.pop_all()
         return session
 
-    def _record(self, work: Work, result: dict[str, Any] | None, failure: str | None) -> None:
+    def _record(self, work: Work, log: str, result: dict[str, Any] | None, failure: str | None) -> None:
         run, _, key = work.key.partition("/")
-        self._live[run][0].record(key, result, failure)
+        self._live[run][0].record(key, f"{work.heading}\n{log}", result, failure)
+        self.figures = {run: session.figures() for run, (session, _) in self._live.items()}
 
-    def _work_of(self, session: Session) -> Work | None:
-        work = session.next_work()
-        if session.done:
-            run = session.plan.id
-            self._last_figures = {run: session.figures()}
-            try:
-                summary = session.conclude()
-            except FailedTrialsError as error:
-                self._watcher.gave_up(run, error)
-            else:
-                self._watcher.finished(summary)
-            self._live.pop(run)[1].close()
-        return work
+    def _conclude(self, session: Session) -> None:
+        try:
+            self._watcher.finished(session.conclude())
+        except FailedTrialsError as error:
+            self._watcher.gave_up(session.plan.id, error)
+        self._live.pop(session.plan.id)[1].close()
 
 
 def _model_files(checkpoint: Checkpoint) -> dict[str, bytes]:

@@ -21,7 +21,6 @@ from autoaug.search.planning.planner import Planner
 from autoaug.search.planning.standings import Standings
 from autoaug.search.results.conclusion import conclude
 from autoaug.search.trials.inputs import Inputs
-from autoaug.search.trials.trial import work
 
 _ACTIVITY: dict[Stage, str] = {
     "control": "tuning the control",
@@ -73,10 +72,11 @@ class Session:
         self.done = not self._running
         return None
 
-    def record(self, key: str, result: dict[str, Any] | None, failure: str | None = None) -> None:
+    def record(self, key: str, log: str, result: dict[str, Any] | None, failure: str | None) -> None:
+        spec, _ = self._running.pop(key)
+        self.folder.write_file(f"logs/trials/{key}.log", log.encode())
         outcome = None if result is None else Outcome.model_validate(result)
-        self._log(Trial(spec=self._running[key][0], outcome=outcome, failure=failure, elapsed=self._elapsed))
-        del self._running[key]
+        self._log(Trial(spec=spec, outcome=outcome, failure=failure, elapsed=self._elapsed))
         self._report()
 
     def conclude(self) -> Summary:
@@ -122,7 +122,7 @@ class Session:
         self._running[spec.key] = spec, time.monotonic()
         self._report()
         title = f"{self.plan.name or self.plan.dataset} {spec.key} ({spec.method.kind})"
-        return Work(f"{self.plan.id}/{spec.key}", title, work, self.inputs, spec.model_dump(mode="json"))
+        return Work(f"{self.plan.id}/{spec.key}", title, self.inputs, spec.model_dump(mode="json"))
 
     def _seconds_left(self) -> list[tuple[TrialSpec, float]]:
         def left(spec: TrialSpec, started: float) -> float:

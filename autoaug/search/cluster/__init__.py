@@ -1,10 +1,10 @@
 """Runs trials on Ray Tune. No name given here imports Ray until it is used.
 
-`tuner` is the Tune experiment, `searcher` feeds it from a schedule, and `workers` keeps torch loaded between
-trials. `lifecycle` picks the cluster. Only `loopback` and `connection` use Ray's private API.
+`connection` picks the cluster, `tuner` is the Tune experiment, `searcher` feeds it from a schedule, and
+`workers` keeps torch loaded between trials. Only `loopback` patches Ray or uses its private API.
 """
 
-from autoaug.search.cluster.lifecycle import Cluster, execute, open_cluster
-from autoaug.search.cluster.work import Needs, Schedule, Slots, Work, check_loggers
+from autoaug.search.cluster.connection import Cluster, open_cluster
+from autoaug.search.cluster.work import Schedule, Slots, Work, check_loggers
 
-__all__ = ["Cluster", "Needs", "Schedule", "Slots", "Work", "check_loggers", "execute", "open_cluster"]
+__all__ = ["Cluster", "Schedule", "Slots", "Work", "check_loggers", "open_cluster"]

@@ -1,75 +1,143 @@
-"""Makes this process a driver of a Ray node. This and `loopback` alone use Ray's private API."""
+"""The Ray cluster that a search runs on: an embedded one, or one that is already there."""
 
 import logging
 import os
+import shlex
+import signal
 import socket
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
-import ray
-from ray._private import ray_constants, services, utils, worker
-from ray.exceptions import AuthenticationError
-from ray.job_config import JobConfig
+import psutil
 
 from autoaug.errors import ConfigError, RunError
-from autoaug.search.cluster.process_state import deferred_interrupt, environment
+from autoaug.search.cluster.embedded import KEEP_LOCAL, PREFIX, embedded_node
+from autoaug.search.cluster.process_state import deferred_interrupt, environment, handling
 
+_TURN = threading.RLock()  # A process has one connection to Ray, so searches in its threads take turns.
 _USE_A_JOB = "Run autoaug on one of the cluster's nodes, or send it there with `ray job submit`."
+# Ray reads these when it is imported, so a program that has imported it keeps its own settings.
+_AS_A_GUEST = KEEP_LOCAL | {
+    "RAY_DEDUP_LOGS_SKIP_REGEX": ".",  # Or it prints its warnings among the results, on stdout.
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # Or `uv run` makes it upload the working directory.
+    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
+    "RAY_NUM_REDIS_GET_RETRIES": "2",
+}
 # A head speaks gRPC, so it answers this with a SETTINGS frame (RFC 9113, 3.4). A dashboard does not.
 _HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 _HTTP2_SETTINGS = b"\x04"
 _TLS_ALERT = b"\x15"
 
 
-class _Job(JobConfig):
-    def _serialize(self) -> str:
-        # Ray puts the working directory first on workers' import path, where a user's `tokenizers.py`
-        # would replace the library.
-        self._py_driver_sys_path: list[str] = [path for path in self._py_driver_sys_path if path in sys.path]
-        return super()._serialize()
+@dataclass(frozen=True)
+class Cluster:
+    address: str
+    dashboard_url: str | None
+    nodes: list[dict[str, float]]  # The resources of each.
+    folder: Path  # Ray's own files on this node.
+    is_local: bool  # It was started for this search, and ends with it.
+
+    @property
+    def token_hint(self) -> str:
+        """How to get past the dashboard's login. The `ray` command may not be on the user's PATH."""
+        if os.environ.get("RAY_AUTH_MODE") == "disabled":
+            return "It asks for no token."
+        if os.environ.get("RAY_AUTH_TOKEN"):
+            return "It asks for the token that is in RAY_AUTH_TOKEN."
+        chosen = os.environ.get("RAY_AUTH_TOKEN_PATH")
+        path = shlex.quote(chosen) if chosen else "~/.ray/auth_token"
+        return f"`cat {path}` prints the token that it asks for."
 
 
 @contextmanager
-def silence() -> Iterator[None]:
-    """Keep Ray's own messages, which are of no use to someone who asked for a search, off the terminal."""
+def open_cluster(address: str | None = None, dashboard: bool = True) -> Iterator[Cluster]:
+    """Use the program's own Ray, else the cluster at `address` or of the surrounding Ray job, else a new one.
+
+    Only what is started here is stopped afterwards. Within the block, SIGTERM acts as Ctrl-C does.
+    """
+    if address is None and "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ:
+        address = os.environ.get("RAY_ADDRESS")
+    with _TURN, handling(signal.default_int_handler, signal.SIGTERM), ExitStack() as stack:
+        if (ray := sys.modules.get("ray")) and ray.is_initialized():
+            if ray.util.client.ray.is_connected():
+                raise ConfigError("A search can't run through Ray Client (ray://). Use `ray job submit`.")
+            yield _join(stack, ray.get_runtime_context().gcs_address)
+        elif address is None:
+            wait_for_address = stack.enter_context(embedded_node(dashboard))
+            with environment():
+                import_module("ray.tune")  # Slow, and so best done while the node starts.
+            yield _join(stack, wait_for_address(), is_embedded=True, is_local=True)
+        else:
+            _check_address(address)
+            yield _join(stack, address, is_embedded=PREFIX in _local_node(address))
+
+
+def _join(stack: ExitStack, address: str, is_embedded: bool = False, is_local: bool = False) -> Cluster:
+    with environment(**_AS_A_GUEST):
+        import ray.tune
     logger = logging.getLogger("ray")
-    with (
-        patch.object(logger, "handlers", [logging.NullHandler()]),
-        patch.object(logger, "propagate", False),
-        patch.object(worker, "print_to_stdstream", lambda *_, **__: None),
-    ):
-        yield
+    stack.callback(logger.setLevel, logger.level)
+    if is_embedded:
+        from autoaug.search.cluster.loopback import quiet_driver
+
+        stack.enter_context(quiet_driver())
+    if not ray.is_initialized():
+        stack.callback(deferred_interrupt()(ray.shutdown))
+    try:
+        with (
+            environment(RAY_task_events_report_interval_ms="0"),  # Or Tune's calls bury the trials' rows.
+            handling(signal.default_int_handler, signal.SIGTERM),  # Ray takes it over.
+        ):
+            joined = ray.init(address, ignore_reinit_error=True, log_to_driver=False, logging_level="FATAL")
+    except ray.exceptions.AuthenticationError as error:
+        raise RunError(
+            f"The Ray cluster at {address} did not accept this machine's token. Set RAY_AUTH_TOKEN to "
+            "the cluster's, or RAY_AUTH_MODE=disabled if it uses none."
+        ) from error
+    except (ConnectionError, RuntimeError) as error:
+        raise RunError(f"Can't join the Ray cluster at {address}: {error}") from error
+    url = f"http://{joined.dashboard_url}" if joined.dashboard_url else None
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    found = joined.address_info
+    return Cluster(found["gcs_address"], url, nodes, Path(found["session_dir"]), is_local)
 
 
-def check_address(address: str) -> None:
+def _local_node(address: str) -> str:
+    """The command line of the node on this machine that names `address`, if one does."""
+    raylets = [p.info for p in psutil.process_iter(["name", "cmdline"]) if p.info["name"] == "raylet"]
+    if not raylets:
+        raise ConfigError(f"Can't join {address!r}: no Ray node runs on this machine. {_USE_A_JOB}")
+    commands = (raylet["cmdline"] or [] for raylet in raylets)
+    return next((" ".join(words) for words in commands if f"--gcs-address={address}" in words), "")
+
+
+def _check_address(address: str) -> None:
     """Refuse at once what Ray would retry for minutes."""
     if "://" in address:
         raise ConfigError(f"--address takes the head's HOST:PORT or 'auto', not {address!r}. {_USE_A_JOB}")
-    if address != "auto":
-        try:
-            parts = urlsplit(f"//{address}")
-            if not (parts.hostname and parts.port):
-                raise ValueError("it is not HOST:PORT or 'auto'")
-            with socket.create_connection((parts.hostname, parts.port), timeout=5) as connection:
-                _greet(connection)
-        except (OSError, ValueError) as error:
-            raise ConfigError(
-                f"No Ray cluster answers at {address!r}: {error}. "
-                "Give the head's address (usually port 6379), or leave out --address to run here."
-            ) from error
-    if not services.find_node_ids():
-        raise ConfigError(f"Can't join {address!r}: no Ray node runs on this machine. {_USE_A_JOB}")
+    try:
+        if address != "auto":
+            _greet(address)
+    except (OSError, ValueError) as error:
+        raise ConfigError(
+            f"No Ray cluster answers at {address!r}: {error}. "
+            "Give the head's address (usually port 6379), or leave out --address to run here."
+        ) from error
 
 
-def _greet(connection: socket.socket) -> None:
-    reply = b""
-    with suppress(ConnectionResetError):
-        connection.sendall(_HTTP2_GREETING)
-        reply = connection.recv(4)
+def _greet(address: str) -> None:
+    parts, reply = urlsplit(f"//{address}"), b""
+    if not (parts.hostname and parts.port):
+        raise ValueError("it is not HOST:PORT or 'auto'")
+    with socket.create_connection((parts.hostname, parts.port), 5) as head, suppress(ConnectionResetError):
+        head.sendall(_HTTP2_GREETING)
+        reply = head.recv(4)
     uses_tls = reply[:1] in (b"", _TLS_ALERT)  # Such a head hangs up on plain text.
     if not uses_tls and reply[3:] != _HTTP2_SETTINGS:
         raise ValueError("what listens there is not a Ray head")
@@ -79,53 +147,3 @@ def _greet(connection: socket.socket) -> None:
             if uses_tls
             else "RAY_USE_TLS is set here, but the head does not use TLS"
         )
-
-
-def dashboard_location() -> str | None:
-    return worker.get_dashboard_url() or None
-
-
-def session_folder() -> Path:
-    return Path(worker.global_worker.node.get_session_dir_path())
-
-
-@contextmanager
-def connected(address: str) -> Iterator[None]:
-    with ExitStack() as stack:
-        stack.callback(_disconnect)
-        try:
-            _connect(address)
-        except AuthenticationError as error:
-            raise RunError(
-                f"The Ray cluster at {address} did not accept this machine's token. Set RAY_AUTH_TOKEN to "
-                "the cluster's, or RAY_AUTH_MODE=disabled if it uses none."
-            ) from error
-        except (ConnectionError, RuntimeError) as error:
-            raise RunError(f"Can't join the Ray cluster at {address}: {error}") from error
-        yield
-
-
-def _connect(address: str) -> None:
-    with (
-        patch.multiple(
-            ray_constants,
-            ENABLE_RAY_CLUSTER=False,  # Or Ray swaps 127.0.0.1 for this machine's outside address.
-            RAY_ENABLE_UV_RUN_RUNTIME_ENV=False,  # Or `uv run` makes it upload the working directory.
-            RAY_DISABLE_FAILURE_SIGNAL_HANDLER=True,
-            NUM_REDIS_GET_RETRIES=2,
-        ),
-        patch.object(utils, "set_sigterm_handler"),
-        patch.object(worker, "setup_logger"),
-        # Or Tune's own calls would bury the trials in the dashboard.
-        environment(RAY_task_events_report_interval_ms="0"),
-    ):
-        if address.startswith("127.") and "RAY_AUTH_MODE" not in os.environ:
-            # The embedded node wants a token, which Ray before 2.61 sends only when told to.
-            os.environ["RAY_AUTH_MODE"] = "token"
-            ray._config.initialize("")
-        ray.init(address, log_to_driver=False, job_config=_Job())
-
-
-def _disconnect() -> None:
-    with deferred_interrupt():
-        ray.shutdown()

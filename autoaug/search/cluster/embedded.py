@@ -20,10 +20,10 @@ from pathlib import Path
 import psutil
 
 from autoaug.errors import RunError
-from autoaug.search.cluster.process_state import deferred_interrupt
+from autoaug.search.cluster.process_state import deferred_interrupt, wait_for_interrupt
 
 _LONGEST_TEMP_PATH = 32  # Ray's sockets lie some 70 bytes deeper, and a socket's path ends at 103.
-_PREFIX = "autoaug-ray-"
+PREFIX = "autoaug-ray-"
 _KEEPER = f"from {__name__} import keep; keep()"
 # Otherwise Ray listens on the address by which it would reach a public DNS server.
 KEEP_LOCAL = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
@@ -49,7 +49,7 @@ def embedded_node(dashboard: bool) -> Iterator[Callable[[], str]]:
     with ExitStack() as stack:
         with deferred_interrupt():
             complaints = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))
-            folder = tempfile.mkdtemp(prefix=_PREFIX, dir=parent)
+            folder = tempfile.mkdtemp(prefix=PREFIX, dir=parent)
             stack.enter_context(_claim(folder))
             variables = {**_SETTINGS, **os.environ, **KEEP_LOCAL, "TMPDIR": folder}
             variables.pop("RAY_ADDRESS", None)
@@ -88,7 +88,7 @@ def _claim(folder: str | Path) -> Iterator[None]:
 
 def _remove_abandoned(parent: Path) -> None:
     """Remove the folders of searches that were killed together with their keepers."""
-    for folder in parent.glob(f"{_PREFIX}*"):
+    for folder in parent.glob(f"{PREFIX}*"):
         with suppress(OSError):  # In use, or someone else's.
             if any(folder.glob("session_*")):  # A newer one may not have been claimed yet.
                 with _claim(folder):
@@ -131,8 +131,7 @@ def keep() -> None:
         from autoaug.search.cluster.loopback import start_node
 
         print(start_node(folder, dashboard), file=answer, flush=True)
-        while True:
-            time.sleep(1)
+        wait_for_interrupt()
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         _clear_up(os.getpid(), folder)

@@ -1,13 +1,12 @@
 """Tune's own TensorBoard and MLflow callbacks, pointed at a run's folder."""
 
-import importlib
 import json
 import os
 import shutil
 import sys
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -27,64 +26,53 @@ class Loggers(LoggerCallback):
         """Tune pickles its callbacks for `Tuner.restore`, which is never used."""
         return {}
 
-    def setup(self, *args: Any, **info: Any) -> None:
-        for logger in self._loggers:
-            logger.setup(*args, **info)
-
     def log_trial_start(self, trial: Trial) -> None:
         for logger in self._loggers:
-            logger.log_trial_start(trial)
+            if not isinstance(logger, TBXLoggerCallback):  # A stopped trial would leave its file open.
+                logger.log_trial_start(trial)
 
     def log_trial_result(self, iteration: int, trial: Trial, result: dict[str, Any]) -> None:
-        if result.pop("json", None):  # The searcher has it, and Tune would keep it to the end.
-            numbers = {name: result[name] for name in ("training_iteration", "time_this_iter_s")}
+        if outcome := result.pop("report").result:  # The searcher has it, and Tune would keep it to the end.
+            numbers = {name: value for name, value in outcome.items() if isinstance(value, int | float)}
             for logger in self._loggers:
-                logger.log_trial_result(iteration, trial, numbers | result["metrics"])
+                logger.log_trial_result(iteration, trial, numbers | {"training_iteration": 1})
                 logger.log_trial_end(trial)
 
     def on_trial_error(self, iteration: int, trials: list[Trial], trial: Trial, **info: Any) -> None:
+        self.log_trial_start(trial)  # Its actor may have died before it started.
         for logger in self._loggers:
-            logger.log_trial_start(trial)  # Its actor may have died before it started.
             logger.log_trial_end(trial, failed=True)
 
 
 @contextmanager
 def open_loggers(names: Sequence[str], folder: Path) -> Iterator[Loggers]:
-    openers = {"tensorboard": _tensorboard, "mlflow": _mlflow}
-    with ExitStack() as stack:
-        yield Loggers([stack.enter_context(openers[name](folder.absolute())) for name in set(names)])
+    with _mlflow(folder.absolute()) if "mlflow" in names else nullcontext() as mlflow:
+        tensorboard = _TensorBoard(folder.absolute()) if "tensorboard" in names else None
+        yield Loggers([logger for logger in (tensorboard, mlflow) if logger])
 
 
-@contextmanager
-def _tensorboard(folder: Path) -> Iterator[LoggerCallback]:
-    # tensorboardX imports torch if it can, for a type annotation: seconds, and hundreds of megabytes.
-    torch = sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
-    try:
-        importlib.import_module("tensorboardX")
-    finally:
-        if torch is None:
-            del sys.modules["torch"]
+class _TensorBoard(TBXLoggerCallback):
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder / "tensorboard"
+        # tensorboardX imports torch if it can, for a type annotation: seconds, and hundreds of megabytes.
+        torch = sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
+        try:
+            super().__init__()
+        finally:
+            if torch is None:
+                del sys.modules["torch"]
 
-    class InRunFolder(TBXLoggerCallback):
-        def log_trial_start(self, trial: Trial) -> None:
-            """The result opens the file, so that a trial without one leaves none open."""
-
-        def log_trial_result(self, iteration: int, trial: Trial, result: dict[str, Any]) -> None:
-            super().log_trial_start(trial)
-            super().log_trial_result(iteration, trial, result)
-
-        def log_trial_end(self, trial: Trial, failed: bool = False) -> None:
-            trial.evaluated_params = {  # One list among them would make tensorboardX drop them all.
-                name: json.dumps(value) if isinstance(value, list | tuple) else value
-                for name, value in trial.evaluated_params.items()
-            }
-            super().log_trial_end(trial, failed)
-            if not failed:
-                kept = folder / "tensorboard" / str(trial)
-                others = shutil.ignore_patterns("error.*")
-                shutil.copytree(str(trial.local_path), kept, ignore=others, dirs_exist_ok=True)
-
-    yield InRunFolder()
+    def log_trial_end(self, trial: Trial, failed: bool = False) -> None:
+        trial.evaluated_params = {  # One list among them would make tensorboardX drop them all.
+            name: json.dumps(value) if isinstance(value, list | tuple) else value
+            for name, value in trial.evaluated_params.items()
+        }
+        super().log_trial_end(trial, failed)
+        if not failed:
+            others = shutil.ignore_patterns("error.*")
+            shutil.copytree(
+                str(trial.local_path), self._folder / str(trial), ignore=others, dirs_exist_ok=True
+            )
 
 
 @contextmanager
@@ -99,6 +87,7 @@ def _mlflow(folder: Path) -> Iterator[LoggerCallback]:
         folder.mkdir(parents=True, exist_ok=True)
         logger = MLflowLoggerCallback(uri, experiment_name=experiment, tags={"search": search})
         try:
+            logger.setup()
             yield logger
         finally:
             mlflow.set_tracking_uri(chosen)  # type: ignore[arg-type]

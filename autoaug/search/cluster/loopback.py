@@ -1,4 +1,4 @@
-"""Starts a Ray node that listens on loopback and contacts nothing. Ray has no public way to ask for this."""
+"""Starts and joins a Ray node that listens on loopback and contacts nothing. Ray has no public way to."""
 
 import inspect
 import ipaddress
@@ -11,10 +11,11 @@ from typing import Any
 from unittest.mock import patch
 
 import ray
-from ray._private import node, ray_constants, services
+from ray._private import node, ray_constants, services, worker
 from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
 from ray._private.parameter import RayParams
 from ray._private.utils import get_num_cpus
+from ray.job_config import JobConfig
 
 from autoaug.search.cluster.embedded import KEEP_LOCAL
 from autoaug.search.cluster.process_state import environment
@@ -73,6 +74,31 @@ def loopback_only() -> Iterator[None]:
     ):
         address = services.get_node_ip_address()
         _require(ipaddress.ip_address(address).is_loopback, f"it would listen on {address}")
+        yield
+
+
+@contextmanager
+def quiet_driver() -> Iterator[None]:
+    """Lets this process join the embedded node, whatever Ray read from the environment when imported."""
+    serialize = JobConfig._serialize
+
+    def without_working_directory(job: JobConfig) -> str:
+        # Ray puts it first on workers' import path, where a user's `tokenizers.py` would replace the library.
+        job._py_driver_sys_path = [path for path in job._py_driver_sys_path if path in sys.path]
+        return serialize(job)
+
+    with (
+        patch.multiple(
+            ray_constants,
+            ENABLE_RAY_CLUSTER=False,  # Or Ray swaps 127.0.0.1 for this machine's outside address.
+            RAY_ENABLE_UV_RUN_RUNTIME_ENV=False,
+            RAY_DISABLE_FAILURE_SIGNAL_HANDLER=True,
+        ),
+        patch.object(JobConfig, "_serialize", without_working_directory),
+        patch.object(worker, "print_to_stdstream", lambda *_, **__: None),
+        environment(RAY_AUTH_MODE=os.environ.get("RAY_AUTH_MODE", "token")),
+    ):
+        ray._config.initialize("")  # Ray before 2.61 sends the token only when told to.
         yield
 
 

@@ -3,12 +3,11 @@
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from types import FrameType
 from typing import Any
-
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 @contextmanager
@@ -50,6 +49,12 @@ def deferred_interrupt() -> Iterator[Callable[[], None]]:
         check()
         received.append(number)
 
-    with handling(hold, *STOP_SIGNALS):
+    with handling(hold, signal.SIGINT, signal.SIGTERM):
         yield check
     check()
+
+
+def wait_for_interrupt() -> None:
+    with suppress(KeyboardInterrupt):
+        while True:
+            time.sleep(1)

@@ -1,9 +1,9 @@
 """The Tune `Searcher` that suggests a schedule's work, and the scheduler that keeps Tune's actors."""
 
-import json
 import time
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import ray
@@ -16,7 +16,7 @@ from ray.util.metrics import Gauge
 from autoaug.errors import RunError
 from autoaug.search.cluster.sizing import capacity
 from autoaug.search.cluster.work import Schedule, Work
-from autoaug.search.cluster.workers import Workers
+from autoaug.search.cluster.workers import Report, WarmActors
 
 SECONDS_TO_WAIT_FOR_A_NODE = 120
 
@@ -29,15 +29,15 @@ class ActorKeeper(FIFOScheduler):
 
     def __init__(self) -> None:
         super().__init__()
-        self.heir: Trial | None = None  # The trial for which an actor has just been freed.
-        self.more_to_come = True
         self._finished: list[Trial] = []
+        self.more_to_come = True
+        self.heir: Trial | None = None  # The trial for which an actor has just been freed.
 
     def on_trial_result(self, tune_controller: Any, trial: Trial, result: dict[str, Any]) -> str:
-        if "failure" not in result:
+        if not result["report"].failure:
             self._finished.append(trial)
             return TrialScheduler.NOOP
-        if not result["worker_lost"]:
+        if not result["report"].worker_died:
             trial.max_failures = 0  # It would only raise again.
         return TrialScheduler.CONTINUE
 
@@ -56,17 +56,14 @@ class ActorKeeper(FIFOScheduler):
 class ScheduleSearcher(Searcher):
     """Tune wraps or swallows errors in the other methods, so only `suggest` calls the schedule."""
 
-    def __init__(self, schedule: Schedule, workers: Workers, check_interrupt: Callable[[], None]) -> None:
+    def __init__(self, schedule: Schedule, workers: WarmActors, check_interrupt: Callable[[], None]) -> None:
         super().__init__()
         self.scheduler = ActorKeeper()
-        self.error: BaseException | None = None  # What stopped the search, for the caller to raise.
         self.running: dict[str, Work] = {}  # By Tune's trial id.
-        self._schedule = schedule
-        self._workers = workers
-        self._check_interrupt = check_interrupt
+        self._schedule, self._workers, self._check_interrupt = schedule, workers, check_interrupt
         self._stored: dict[int, tuple[Any, Any]] = {}  # By its id, each shared object and its reference.
-        self._ended: deque[tuple[str, str | None]] = deque()  # A trial's id, and its result if it has one.
-        self._failures: dict[str, str] = {}
+        self._reports: dict[str, Report] = {}
+        self._ended: deque[str] = deque()
         self._unheard: deque[Work] = deque()  # Tune lost these trials' actors before they could report.
         self._unheard_in_a_row = 0
         self._at_barrier = False
@@ -79,63 +76,58 @@ class ScheduleSearcher(Searcher):
         return {}
 
     def on_trial_result(self, trial_id: str, result: dict[str, Any]) -> None:
-        if "failure" in result:
-            self._failures[trial_id] = result["failure"]
-        else:
-            self._ended.append((trial_id, result["json"]))
+        self._reports[trial_id] = result["report"]
+        if not result["report"].failure:
+            self._ended.append(trial_id)
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
         if error:
-            self._ended.append((trial_id, None))
+            self._ended.append(trial_id)
 
     def suggest(self, trial_id: str) -> Any:
         try:
             self._tell_schedule()
             self._look_at_cluster()
-            return self._next_config(trial_id)
+            if work := self._next_work():
+                self.running[trial_id] = work
+                ray.get(self._workers.pool.expect.remote(self.running))
+                return work.config
         except BaseException as error:
-            self.error = error
-            self._workers.kill()  # Or Tune would wait for the running trials.
-            raise RuntimeError("stopped") from error  # Tune tidies up only after an `Exception`.
+            self._workers.close()  # Or Tune would wait for the running trials.
+            raise StoppedError from error
+        return None if self.scheduler.more_to_come else Searcher.FINISHED
 
-    def _next_config(self, trial_id: str) -> Any:
+    def _next_work(self) -> Work | None:
         if self.scheduler.heir or len(self.running) >= self._workers.slots.count:
             return None
         if self._unheard:
-            work = self._unheard.popleft()
-        elif not self._at_barrier and (new := self._schedule.next_work()):
-            work = new
-        else:
-            self._at_barrier = True
-            self.scheduler.more_to_come = bool(self.running)
-            return None if self.running else Searcher.FINISHED
-        references = [ray.put(work.function), self._store(work.shared)]
-        ray.get(self._workers.pool.add.remote(trial_id, work.title, references))
-        self.running[trial_id] = work
-        return work.config
+            return self._unheard.popleft()
+        if not self._at_barrier and (work := self._schedule.next_work()):
+            return replace(work, shared=self._store(work.shared))
+        self._at_barrier, self.scheduler.more_to_come = True, bool(self.running)
+        return None
 
     def _store(self, shared: Any) -> Any:
         """`tune.with_parameters` needs its objects at the start, but a grid prepares each run in its turn."""
         if id(shared) not in self._stored:
-            self._stored = {id(work.shared): self._stored[id(work.shared)] for work in self.running.values()}
+            in_use = {work.shared for work in self.running.values()}
+            self._stored = {key: pair for key, pair in self._stored.items() if pair[1] in in_use}
             self._stored[id(shared)] = shared, ray.put(shared)
         return self._stored[id(shared)][1]
 
     def _tell_schedule(self) -> None:
         while self._ended:
-            trial_id, result = self._ended.popleft()
+            trial_id = self._ended.popleft()
             if not (work := self.running.pop(trial_id, None)):
                 continue  # Tune can report a dead actor twice.
-            self._workers.pool.remove.remote(trial_id)
-            cause = self._failures.pop(trial_id, None)
-            if result:
-                self._schedule.succeeded(work, json.loads(result))
-            elif cause:
-                self._check_interrupt()  # The signal may be what ended the worker.
-                self._schedule.failed(work, cause)
-            else:
+            if not (report := self._reports.pop(trial_id, None)):
                 self._unheard.append(work)
-            self._unheard_in_a_row = 0 if result or cause else self._unheard_in_a_row + 1
+            elif report.result:
+                self._schedule.succeeded(work, report.result, report.log)
+            else:
+                self._check_interrupt()  # The signal may be what ended the worker.
+                self._schedule.failed(work, report.failure, report.log)
+            self._unheard_in_a_row = 0 if report else self._unheard_in_a_row + 1
             self._at_barrier = False
             self._export_figures()
         self._check_interrupt()
@@ -155,9 +147,13 @@ class ScheduleSearcher(Searcher):
             raise RunError("The cluster has no node left that can run a trial. Add one, then resume the run.")
 
     def _export_figures(self) -> None:
-        for run, figures in self._schedule.figures().items():
+        for run, figures in self._schedule.figures.items():
             for name, value in figures.items():
                 if name == "best_score":
                     self._best_score.set(value, {"run": run})
                 else:
                     self._trials.set(value, {"run": run, "state": name})
+
+
+class StoppedError(Exception):
+    """Carries what stopped the search through Tune, which tidies up only after an `Exception`."""

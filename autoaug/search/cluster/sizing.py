@@ -1,12 +1,11 @@
 """How many trials a cluster runs at once."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from autoaug.errors import ConfigError, RunError
-from autoaug.search.cluster.work import Needs, Slots
+from autoaug.search.cluster.work import Slots
 
 Resources = Mapping[str, float]  # A node's, by Ray's names: "CPU", "GPU" and "memory".
 
@@ -31,7 +30,7 @@ def capacity(nodes: Sequence[Resources], slots: Slots) -> int:
     return total
 
 
-def size_slots(nodes: Sequence[Resources], needs: Needs, cpus: int | None, gpus: float | None) -> Slots:
+def size_slots(nodes: Sequence[Resources], memory: int, cpus: int | None, gpus: float | None) -> Slots:
     """As many trials as fit. Unless `cpus` is given, they share out the cores that would be left idle."""
     if cpus is not None and cpus < 1:
         raise ConfigError(f"A trial needs at least one CPU, not {cpus}.")
@@ -39,19 +38,15 @@ def size_slots(nodes: Sequence[Resources], needs: Needs, cpus: int | None, gpus:
         raise ConfigError(f"GPUs a trial must be 0, a share from 0.01 to 1, or a whole number, not {gpus}.")
     nodes = [{**node, "GPU": 0} if any(map(_APPLE_SILICON.fullmatch, node)) else node for node in nodes]
     if gpus is None:
-        gpus = _share_of_a_gpu(needs) if _most(nodes, "GPU") else 0.0
-    slots = Slots(count=0, cpus=cpus or 1, gpus=gpus, memory=needs.memory)
+        to_a_gpu = min(max(_GPU_MEMORY // max(memory, 1), 1), _MOST_TRIALS_TO_A_GPU)
+        gpus = 100 // to_a_gpu / 100 if _most(nodes, "GPU") else 0.0
+    slots = Slots(count=0, cpus=cpus or 1, gpus=gpus, memory=memory)
     count = capacity(nodes, slots)
     if not count:
         raise RunError(_why_none_fits(nodes, slots))
     while cpus is None and capacity(nodes, replace(slots, cpus=slots.cpus + 1)) == count:
         slots = replace(slots, cpus=slots.cpus + 1)
     return replace(slots, count=count)
-
-
-def _share_of_a_gpu(needs: Needs) -> float:
-    trials = min(max(_GPU_MEMORY // max(needs.memory, 1), 1), _MOST_TRIALS_TO_A_GPU)
-    return math.floor(100 / trials) / 100
 
 
 def _most(nodes: Sequence[Resources], name: str) -> float:

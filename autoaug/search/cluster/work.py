@@ -1,7 +1,8 @@
 """What the planner and the executor say to each other. Neither needs to know the other's business."""
 
 import importlib.util
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -11,48 +12,41 @@ _LOGGER_PACKAGES = {"tensorboard": "tensorboardX", "mlflow": "mlflow"}
 
 
 @dataclass(frozen=True)
-class Needs:
-    """What one trial needs of a node."""
-
-    memory: int  # bytes
-
-
-@dataclass(frozen=True)
 class Slots:
     """How many trials run at once, and what each one is given."""
 
     count: int
     cpus: int
     gpus: float = 0.0
-    memory: int = 0
+    memory: int = 0  # bytes
 
 
 @dataclass(frozen=True)
 class Work:
-    """One trial: a worker calls `function(shared, config)`."""
+    """One trial: a worker calls its function with `shared` and `config`."""
 
-    key: str  # Unique in one `execute`, such as "trec-100-a1b2/policy-07".
+    key: str  # Unique in one experiment, such as "trec-100-a1b2/policy-07".
     title: str  # The name in the dashboard.
-    function: Callable[[Any, dict[str, Any]], dict[str, Any]]  # Returns JSON.
-    # Big, and common to many trials. It is told apart by identity, and reaches each worker once.
-    shared: Any
+    shared: Any  # Big, and common to many trials. It is told apart by identity, and reaches each worker once.
     config: dict[str, Any]  # The whole trial, as JSON.
+
+    @property
+    def heading(self) -> str:
+        """The start of its log."""
+        return "".join(f"{name}: {json.dumps(value)}\n" for name, value in self.config.items())
 
 
 class Schedule(Protocol):
-    """Decides what runs next. Its methods are called one at a time, from the thread that called `execute`."""
+    """Decides what runs next. Its methods are called one at a time, from the thread that runs Tune."""
+
+    figures: dict[str, dict[str, float]]  # For each run, its trials by state and its `best_score`.
 
     def next_work(self) -> Work | None:
         """Asked when a slot is free. None: wait for a running trial to end or, if none runs, all is done."""
 
-    def succeeded(self, work: Work, result: dict[str, Any]) -> None:
-        """`result` is what the function returned. Its "score" is a number or None."""
+    def succeeded(self, work: Work, result: dict[str, Any], log: str) -> None: ...
 
-    def failed(self, work: Work, cause: str) -> None:
-        """`cause` is one line, such as "ValueError: ..."."""
-
-    def figures(self) -> dict[str, dict[str, float]]:
-        """For each run id: `finished`, `failed`, `pruned` and, once there is one, `best_score`."""
+    def failed(self, work: Work, cause: str, log: str) -> None: ...
 
 
 def check_loggers(names: Sequence[str]) -> None:

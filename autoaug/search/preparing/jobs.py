@@ -67,8 +67,7 @@ class PlannedCell:
 def plan_cells(job: Job) -> list[PlannedCell]:
     """Checks everything that can be checked without training, and reports all the mistakes together."""
     checker = _Checker(list(job.mistakes))
-    planned = [checker.plan(cell) for cell in job.cells]
-    cells = [cell for cell in planned if cell]
+    cells = [planned for cell in job.cells if (planned := checker.plan(cell))]
     for (_, title, size, arm, _), count in Counter(cell.place for cell in cells).items():
         if count > 1:
             checker.mistakes.append(
@@ -103,19 +102,12 @@ class _Checker:
             return None
         options = options.model_copy(update={"recipe": recipe})
         planned = self._once(
-            asked.model_dump_json(),
-            lambda: _planned(asked, splits, options, contest),
-            asked.dataset,
+            id(cell), lambda: _planned(cell, splits, options, contest, synonyms or lexicon), asked.dataset
         )
-        lexicon = synonyms or lexicon
-        if planned is None:
-            return None
-        plan, checkpoint = planned
-        # Editing one row shows that the synonyms and the generating models can be had.
-        one_row = replace(splits, train=splits.train.take([0]))
-        editing = plan.editing.model_dump_json(), *taking_part
-        self._once(editing, lambda: plans.make_inputs(plan, one_row, checkpoint, lexicon))
-        return PlannedCell(cell, _named_by_content(plan, lexicon), splits, checkpoint, lexicon)
+        if planned:  # Editing one row shows that the synonyms and the generating models can be had.
+            one_row = replace(planned, splits=replace(splits, train=splits.train.take([0])))
+            self._once((planned.plan.editing.model_dump_json(), *taking_part), one_row.inputs)
+        return planned
 
     def _once(self, key: Hashable, make: Callable[[], Result], about: str = "") -> Result | None:
         if key not in self._results:
@@ -128,11 +120,12 @@ class _Checker:
 
 
 def _planned(
-    asked: CellOptions, splits: Splits, options: SearchOptions, contest: Contest
-) -> tuple[Plan, Checkpoint]:
-    candidates = shortlist(splits, options.model)
+    cell: Cell, splits: Splits, options: SearchOptions, contest: Contest, lexicon: Lexicon | None
+) -> PlannedCell:
+    asked, candidates = cell.options, shortlist(splits, options.model)
     plan = plans.make_plan(asked.dataset, splits, options, contest, candidates.checkpoints[0], asked.metrics)
-    return with_best_encoder(plan, candidates, splits)
+    plan, checkpoint = with_best_encoder(plan, candidates, splits)
+    return PlannedCell(cell, _named_by_content(plan, lexicon), splits, checkpoint, lexicon)
 
 
 def _contest(asked: CellOptions) -> tuple[Contest, Lexicon | None]:

@@ -5,9 +5,12 @@ import json
 import os
 import signal
 import time
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from autoaug.search.cluster import Work
+from autoaug.search.cluster.sizing import size_slots
 
 WARMED = []
 
@@ -20,6 +23,7 @@ def act(shared, config):
     """Does whatever `config` names, and says where it ran."""
     began = time.time()
     print(config.get("say", ""))
+    os.write(2, config.get("say_natively", "").encode())
     if "touch" in config:
         with Path(config["touch"]).open("a") as file:
             print(os.getpid(), file=file)
@@ -51,7 +55,17 @@ NOTHING = {}
 
 def work(key, shared=NOTHING, title=None, **config):
     config = json.loads(json.dumps(config, default=str))
-    return Work(f"run/{key}", title or f"trial {key}", act, shared, config)
+    return Work(f"run/{key}", title or f"trial {key}", shared, config)
+
+
+def execute(schedule, cluster, loggers=(), folder=Path(), count=None, linger=0):
+    from autoaug.search.cluster.tuner import run_experiment
+    from autoaug.search.cluster.workers import WarmActors
+
+    slots = size_slots(cluster.nodes, 10**8, 1, 0)
+    with closing(WarmActors(replace(slots, count=count or slots.count), act, warm)) as workers:
+        run_experiment(schedule, workers, loggers, folder, cluster.folder)
+        time.sleep(linger)
 
 
 def meeting(folder, keys, **config):
@@ -79,6 +93,7 @@ class Stages:
         self.results = {}
         self.causes = {}
         self.ended = []
+        self.logs = {}
 
     def next_work(self):
         while self.stages and not self.stages[0] and not self.running:
@@ -89,18 +104,20 @@ class Stages:
         self.most_running = max(self.most_running, self.running)
         return self.stages[0].pop(0)
 
-    def succeeded(self, work, result):
-        self.results[self._end(work)] = result
+    def succeeded(self, work, result, log):
+        self.results[self._end(work, log)] = result
 
-    def failed(self, work, cause):
-        self.causes[self._end(work)] = cause
+    def failed(self, work, cause, log):
+        self.causes[self._end(work, log)] = cause
 
+    @property
     def figures(self):
         scores = [result["score"] for result in self.results.values() if result["score"] is not None]
         best = {"best_score": max(scores)} if scores else {}
         return {"run": {"finished": len(self.results), "failed": len(self.causes), "pruned": 0, **best}}
 
-    def _end(self, work):
+    def _end(self, work, log):
         self.running -= 1
         self.ended.append(work.key.removeprefix("run/"))
+        self.logs[self.ended[-1]] = log
         return self.ended[-1]

@@ -6,8 +6,8 @@ import signal
 import sys
 from pathlib import Path
 
-from autoaug.search.cluster import Needs, execute, open_cluster
-from tests.search.cluster.cheap_work import Stages, work
+from autoaug.search.cluster import open_cluster
+from tests.search.cluster.cheap_work import Stages, execute, work
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # As in a terminal, however the tests were started.
 folder, dashboard = Path(sys.argv[1]), sys.argv[2] == "dashboard"
@@ -16,7 +16,7 @@ schedule = Stages([work("first", say="noise")], [work("endless", touch=folder / 
 try:
     with open_cluster(dashboard=dashboard) as cluster:
         (folder / "url").write_text(str(cluster.dashboard_url))
-        execute(schedule, cluster.slots(Needs(10**8)), ["tensorboard"], folder)
+        execute(schedule, cluster, ["tensorboard"], folder)
 except KeyboardInterrupt:
     seen = {
         "ended": schedule.ended,

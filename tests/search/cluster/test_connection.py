@@ -12,12 +12,9 @@ import pytest
 import ray
 
 from autoaug.errors import ConfigError, RunError
-from autoaug.search.cluster import Needs, execute, open_cluster, searcher
-from autoaug.search.cluster.loopback import loopback_only
+from autoaug.search.cluster import open_cluster, searcher
 from tests.clusters import kill_node, ray_nodes, raylet_pid
-from tests.search.cluster.cheap_work import Stages, meeting, work
-
-NEEDS = Needs(10**8)
+from tests.search.cluster.cheap_work import Stages, execute, meeting, work
 
 
 @pytest.fixture(scope="module")
@@ -64,10 +61,10 @@ def test_a_head_that_uses_tls_can_be_joined(tmp_path):
             with pytest.raises(ConfigError, match="set RAY_USE_TLS=1"), open_cluster(address):
                 pass
             program = (
-                "from autoaug.search.cluster import Needs, execute, open_cluster\n"
-                "from tests.search.cluster.cheap_work import Stages, work\n"
+                "from autoaug.search.cluster import open_cluster\n"
+                "from tests.search.cluster.cheap_work import Stages, execute, work\n"
                 f"with open_cluster({address!r}) as cluster:\n"
-                "    execute(schedule := Stages([work('only')]), cluster.slots(Needs(1)))\n"
+                "    execute(schedule := Stages([work('only')]), cluster)\n"
                 "print(*schedule.results)"
             )
             joined = subprocess.run([sys.executable, "-c", program], env=tls, capture_output=True, text=True)
@@ -99,25 +96,43 @@ def test_a_submitted_job_joins_its_cluster(nodes):
     assert f"joined {nodes.address} False" in job.stdout, job.stdout + job.stderr
 
 
+def test_joining_patches_nothing_and_keeps_rays_warnings_out_of_the_results(nodes, tmp_path):
+    program = (
+        "import sys\n"
+        "from autoaug.search.cluster import open_cluster\n"
+        "from tests.search.cluster.cheap_work import Stages, execute, work\n"
+        f"schedule = Stages([work('dies', die_unless={str(tmp_path / 'died')!r}, once=True)])\n"
+        f"with open_cluster({nodes.address!r}) as cluster:\n"
+        "    execute(schedule, cluster)\n"
+        "print(*schedule.results, 'autoaug.search.cluster.loopback' in sys.modules)"
+    )
+    root = Path(__file__).parents[3]
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+    joined = subprocess.run(
+        [sys.executable, "-c", program], cwd=root, env=plain, capture_output=True, text=True
+    )
+    assert (joined.stdout, joined.stderr) == ("dies False\n", "")
+
+
 def test_a_programs_own_ray_is_used_from_any_thread_and_left_running(nodes):
     def search():
         with open_cluster() as cluster:
-            execute(schedule, cluster.slots(NEEDS))
+            execute(schedule, cluster)
 
     schedule = Stages([work("only")])
-    with loopback_only(), ray.init(nodes.address), ThreadPoolExecutor() as threads:
+    with ray.init(nodes.address), ThreadPoolExecutor() as threads:
         threads.submit(search).result()
         assert len(ray.nodes()) == 3
     assert schedule.results["only"]["raylet"] in map(raylet_pid, nodes.worker_nodes)
 
 
-def test_every_work_ends_once_when_nodes_die_and_none_waits_for_ever(nodes, tmp_path, capfd):
+def test_every_work_ends_once_when_nodes_die_and_none_waits_for_ever(nodes, tmp_path):
     """One node dies under a running trial, and the other once all but the last trial have ended."""
     by_raylet = {raylet_pid(node): node for node in nodes.worker_nodes}
 
     class LosingNodes(Stages):
-        def succeeded(self, work, result):
-            super().succeeded(work, result)
+        def succeeded(self, work, result, log):
+            super().succeeded(work, result, log)
             if work.key == "run/bystander":
                 (busy,) = by_raylet.keys() - {result["raylet"]}
                 kill_node(by_raylet[busy])
@@ -136,11 +151,10 @@ def test_every_work_ends_once_when_nodes_die_and_none_waits_for_ever(nodes, tmp_
         [work("stranded")],
     )
     with open_cluster(nodes.address) as cluster, patch.object(searcher, "SECONDS_TO_WAIT_FOR_A_NODE", 1):
-        slots = cluster.slots(NEEDS)
-        assert (slots.count, cluster.is_local) == (2, False)
+        assert not cluster.is_local
         with pytest.raises(RunError, match="no node left"):
-            execute(schedule, slots)
+            execute(schedule, cluster)
     assert sorted(schedule.ended) == sorted(["a", "b", "victim", "bystander", "last", *map(str, range(10))])
     assert not schedule.causes
     assert schedule.results["victim"]["raylet"] == schedule.results["bystander"]["raylet"]
-    assert capfd.readouterr() == ("", "")
+    assert "Score: 0.5" in schedule.logs["victim"]

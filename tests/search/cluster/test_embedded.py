@@ -16,9 +16,9 @@ import psutil
 import pytest
 
 from autoaug.errors import RunError
-from autoaug.search.cluster import Needs, execute, open_cluster
+from autoaug.search.cluster import open_cluster
 from autoaug.search.cluster.embedded import embedded_node
-from tests.search.cluster.cheap_work import Stages, eventually, work
+from tests.search.cluster.cheap_work import Stages, eventually, execute, work
 
 HERE = Path(__file__).parent
 
@@ -146,8 +146,8 @@ def test_a_ray_that_cannot_start_says_why(monkeypatch):
     monkeypatch.setenv("RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES", "1")
     before = psutil.Process().children()
     with pytest.raises(RunError, match=r"Ray did not start: .*object store"):  # noqa: SIM117
-        with open_cluster(dashboard=False) as cluster:
-            cluster.slots(Needs(1))
+        with open_cluster(dashboard=False):
+            pass
     assert psutil.Process().children() == before
 
 
@@ -158,13 +158,13 @@ def test_workers_that_ray_kills_for_memory_are_reported_as_such(monkeypatch):
     schedule = Stages([work("big", sleep=600)])
     with open_cluster(dashboard=False) as cluster:
         try:
-            execute(schedule, cluster.slots(Needs(1)))
+            execute(schedule, cluster)
         except RunError as error:  # On a slow machine they are killed before they have any work.
             assert "can't start (out of memory)" in str(error)
         else:
             assert schedule.causes == {"big": "out of memory"}
-    with pytest.raises(RuntimeError, match="outside"):
-        cluster.slots(Needs(1))
+    with pytest.raises(AssertionError, match="at its defaults"):
+        execute(schedule, cluster)
 
 
 def test_the_folder_of_a_live_search_is_not_taken_for_abandoned(monkeypatch):

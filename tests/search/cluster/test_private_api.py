@@ -13,9 +13,9 @@ from autoaug.search.cluster import loopback
 PRIVATE = re.compile(r"ray\._|ray\.\w+\._internal|unittest\.mock|(?<!\bself)\._[a-z]|\.__ray_")
 
 
-def test_two_modules_alone_patch_ray_or_use_its_private_names():
+def test_one_module_alone_patches_ray_or_uses_its_private_names():
     modules = (Path(autoaug.__file__).parent / "search" / "cluster").glob("*.py")
-    assert {path.stem for path in modules if PRIVATE.search(path.read_text())} == {"connection", "loopback"}
+    assert {path.stem for path in modules if PRIVATE.search(path.read_text())} == {"loopback"}
 
 
 @pytest.mark.parametrize("function", ["get_node_ip_address", "start_api_server"])

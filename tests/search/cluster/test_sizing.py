@@ -3,7 +3,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autoaug.errors import AutoaugError
-from autoaug.search.cluster import Needs
 from autoaug.search.cluster.sizing import size_slots
 
 GB = 10**9
@@ -32,7 +31,7 @@ def node(cpus, gigabytes, gpus=0):
     ],
 )
 def test_slots_follow_cores_memory_and_gpus(nodes, gigabytes, cpus, gpus, expected):
-    slots = size_slots(nodes, Needs(gigabytes * GB), cpus, gpus)
+    slots = size_slots(nodes, gigabytes * GB, cpus, gpus)
     assert (slots.count, slots.cpus, slots.gpus) == expected
 
 
@@ -51,7 +50,7 @@ def test_slots_follow_cores_memory_and_gpus(nodes, gigabytes, cpus, gpus, expect
 )
 def test_what_can_never_be_scheduled_is_refused(gigabytes, cpus, gpus, message):
     with pytest.raises(AutoaugError, match=message):
-        size_slots([node(4, 4), node(2, 8)], Needs(gigabytes * GB), cpus, gpus)
+        size_slots([node(4, 4), node(2, 8)], gigabytes * GB, cpus, gpus)
 
 
 @settings(derandomize=True, deadline=None)
@@ -59,6 +58,6 @@ def test_what_can_never_be_scheduled_is_refused(gigabytes, cpus, gpus, message):
     st.lists(st.tuples(st.integers(1, 64), st.integers(8, 256)), min_size=1, max_size=5), st.integers(1, 8)
 )
 def test_every_slot_fits_and_none_is_missed(shapes, gigabytes):
-    slots = size_slots([node(*shape) for shape in shapes], Needs(gigabytes * GB), None, None)
+    slots = size_slots([node(*shape) for shape in shapes], gigabytes * GB, None, None)
     assert slots.count == sum(min(cpus, memory // gigabytes) for cpus, memory in shapes)
     assert slots.count == sum(min(cpus // slots.cpus, memory // gigabytes) for cpus, memory in shapes)

@@ -7,7 +7,6 @@ import signal
 import subprocess
 import urllib.request
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -16,9 +15,9 @@ import pytest
 import ray
 
 from autoaug.errors import ConfigError, RunError
-from autoaug.search.cluster import Needs, check_loggers, execute, open_cluster
+from autoaug.search.cluster import check_loggers, open_cluster
 from autoaug.search.cluster.workers import Worker
-from tests.search.cluster.cheap_work import Stages, eventually, meeting, warm, work
+from tests.search.cluster.cheap_work import Stages, eventually, execute, meeting, work
 
 HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(2)>"
 NESTED = {"method": {"kind": "eda", "rate": 0.25, "edits": ["swap", "delete"], "limit": None}}
@@ -39,19 +38,13 @@ def cluster():
         patch.setenv("OMP_NUM_THREADS", "7")
         patch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
         with open_cluster() as opened:
+            if opened.nodes[0]["CPU"] < 2:
+                pytest.skip("needs two cores")
             yield opened
 
 
 @pytest.fixture(scope="module")
-def slots(cluster):
-    sized = cluster.slots(Needs(10**8), cpus_per_trial=1, gpus_per_trial=0)
-    if sized.count < 2:
-        pytest.skip("needs two cores")
-    return replace(sized, count=2)
-
-
-@pytest.fixture(scope="module")
-def run(cluster, slots, tmp_path_factory):
+def run(cluster, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     rows, other_rows = {"name": "rows"}, {"name": "other"}
     schedule = Stages(
@@ -61,7 +54,7 @@ def run(cluster, slots, tmp_path_factory):
             work("raises", raises="ValueError", saying="bad\nrate", touch=folder / "raised"),
             work("exits", raises="SystemExit", saying=3),
             work("greedy", raises="MemoryError"),
-            work("unscored", score=None),
+            work("unscored", score=None, say="from Python", say_natively="from C\n"),
             work("hostile", title=HOSTILE),
         ],
         [work(f"rows-{number}", rows) for number in range(6)],
@@ -74,8 +67,7 @@ def run(cluster, slots, tmp_path_factory):
         [work("alone", score=0.8125, say="words from the trial", title="tickets policy 7", **NESTED)],
     )
     before = process_state()
-    cluster.warm_up(slots, warm)
-    execute(schedule, slots, ["tensorboard", "mlflow"], folder)
+    execute(schedule, cluster, ["tensorboard", "mlflow"], folder, count=2, linger=1.5)
     return SimpleNamespace(**vars(schedule), folder=folder, left_as_found=process_state() == before)
 
 
@@ -103,6 +95,12 @@ def test_failures_have_short_causes_and_a_killed_worker_gets_one_retry(run):
     }
     assert "dies-once" in run.results
     assert [len((run.folder / name).read_text().split()) for name in ("raised", "attempts")] == [1, 2]
+
+
+def test_each_trial_has_a_log_of_its_own_that_ends_in_its_score_or_traceback(run):
+    assert run.logs["unscored"] == "from Python\nfrom C\nScore: None\n"
+    assert re.fullmatch(r"\nTraceback .*ValueError: bad\nrate\n", run.logs["raises"], re.DOTALL)
+    assert "died" in run.logs["dies"]
 
 
 def test_a_worker_keeps_the_shared_object_until_it_changes(run):
@@ -208,7 +206,7 @@ def test_the_dashboard_shows_names_states_scores_and_logs(cluster, run, tmp_path
         def row(name):
             return page.locator("tr", has=page.get_by_text(name, exact=True))
 
-        expect(row("tickets policy 7: score 0.8125")).to_contain_text("FINISHED")
+        expect(row("tickets policy 7")).to_contain_text("FINISHED")
         expect(row("trial raises")).to_contain_text("FAILED")
         expect(row(HOSTILE)).to_contain_text("FINISHED")
         expect(page.get_by_text("ImplicitFunc.train")).to_have_count(0)
@@ -219,12 +217,12 @@ def test_the_dashboard_shows_names_states_scores_and_logs(cluster, run, tmp_path
         assert not alerts
 
 
-def test_an_error_of_the_schedule_stops_busy_workers_and_arrives_unchanged(slots, tmp_path):
+def test_an_error_of_the_schedule_stops_busy_workers_and_arrives_unchanged(cluster, tmp_path):
     error = OSError(28, "No space left on device")
     workers = []
 
     class FullDisk(Stages):
-        def succeeded(self, work, result):
+        def succeeded(self, work, result, log):
             pids = result["pid"], int(eventually((tmp_path / "busy").read_text))
             workers.extend(map(psutil.Process, pids))
             raise error
@@ -233,7 +231,7 @@ def test_an_error_of_the_schedule_stops_busy_workers_and_arrives_unchanged(slots
         [work("slow", touch=tmp_path / "busy", sleep=600), work("quick", wait_for=tmp_path / "busy")]
     )
     with pytest.raises(OSError) as caught:
-        execute(schedule, slots, ["mlflow"], tmp_path)
+        execute(schedule, cluster, ["mlflow"], tmp_path, count=2)
     assert caught.value is error
     assert not schedule.causes
     assert eventually(lambda: not any(worker.is_running() for worker in workers))
@@ -241,7 +239,7 @@ def test_an_error_of_the_schedule_stops_busy_workers_and_arrives_unchanged(slots
     assert states == {"run/slow": "KILLED", "run/quick": "FINISHED"}
 
 
-def test_no_work_is_lost_when_tunes_own_actors_are_killed(slots):
+def test_no_work_is_lost_when_tunes_own_actors_are_killed(cluster):
     """First an idle one dies, and then one that waits for a running trial."""
 
     def kill_tunes_actors(raylet):
@@ -251,27 +249,27 @@ def test_no_work_is_lost_when_tunes_own_actors_are_killed(slots):
                     killed.append(process.kill())
 
     class Sabotaged(Stages):
-        def succeeded(self, work, result):
-            super().succeeded(work, result)
+        def succeeded(self, work, result, log):
+            super().succeeded(work, result, log)
             if work.key in ("run/first", "run/quick"):
                 kill_tunes_actors(result["raylet"])
 
     killed = []
     schedule = Sabotaged([work("first")], [work("slow", sleep=3), work("quick")], [work("last")])
-    execute(schedule, slots)
+    execute(schedule, cluster, count=2)
     assert len(killed) >= 2
     assert sorted(schedule.results) == sorted(schedule.ended) == ["first", "last", "quick", "slow"]
 
 
-def test_a_worker_that_cannot_start_stops_the_search_with_the_cause(slots, monkeypatch):
+def test_a_worker_that_cannot_start_stops_the_search_with_the_cause(cluster, monkeypatch):
     class Incomplete(Worker):
-        def __init__(self):
+        def __init__(self, *_):
             raise ModuleNotFoundError("No module named 'autoaug'")
 
     monkeypatch.setattr("autoaug.search.cluster.workers.Worker", Incomplete)
     schedule = Stages([work("only")])
     with pytest.raises(RunError, match=r"can't start \(.*No module named 'autoaug'"):
-        execute(schedule, slots)
+        execute(schedule, cluster, count=2)
     assert not schedule.ended
 
 
@@ -281,7 +279,7 @@ def test_the_token_hint_works_with_nothing_of_ours_on_the_path(cluster):
     assert subprocess.check_output(command, shell=True, env=bare, text=True).strip() == token()
 
 
-def test_an_empty_schedule_starts_nothing(slots):
+def test_an_empty_schedule_starts_nothing(cluster):
     schedule = Stages()
-    execute(schedule, slots)
+    execute(schedule, cluster, count=2)
     assert not schedule.ended
