@@ -31,7 +31,7 @@ _SETTINGS = {
 def trainable(config: dict[str, Any], pool: Any) -> None:
     """Has a warm worker run the trial that `config` describes, and reports how it ended."""
     report = ray.get(pool.run.remote(tune.get_context().get_trial_id(), config))
-    tune.report({"report": report})
+    tune.report({"score": report.result and report.result["score"], "report": report})
     if report.failure:
         raise RuntimeError(report.failure)
 
