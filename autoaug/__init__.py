@@ -20,6 +20,7 @@ _HOMES = {
     "diff_policies": "autoaug.api.policies",
     "evaluate_policy": "autoaug.api.searching",
     "export_policy": "autoaug.api.policies",
+    "generate_rows": "autoaug.api.generating",
     "import_policy": "autoaug.api.policies",
     "list_policies": "autoaug.api.policies",
     "list_runs": "autoaug.api.runs",

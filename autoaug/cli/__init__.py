@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from autoaug.cli import augment, data, deleting, jobs, models, policy, predict, runs, score, searching
+from autoaug.cli import (
+    augment,
+    data,
+    deleting,
+    generate,
+    jobs,
+    models,
+    policy,
+    predict,
+    runs,
+    score,
+    searching,
+)
 from autoaug.cli.output import complain
 from autoaug.errors import AutoaugError
 from autoaug.storage import explaining_disk_errors
@@ -26,6 +38,7 @@ for command in (
     data.data,
     augment.preview,
     augment.augment,
+    generate.generate,
     searching.evaluate,
     models.train,
     predict.predict,
