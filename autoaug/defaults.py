@@ -41,13 +41,31 @@ RECIPES_ALWAYS_TRIED = 3
 HEAD_PENALTY = 0.05
 ALIGNMENT_ROUNDS = 10  # Each brings pseudo-labels nearer to the labels' class shares, and costs little.
 
+# Labelling unlabelled texts.
+FEWEST_UNLABELED_ROWS = 10  # Fewer can't be worth three trainings in place of one.
+POOL_TOKENS, EXTRA_TOKENS = 60_000, 120_000  # A training's most: 2,000 and 4,000 texts of two lines.
+LEAST_SAMPLE = 400  # Of those rows, however long they are.
+TEACHER_PENALTY = 1.5  # Of the frozen teachers' head. From 1 to 3 did alike, and 0.2 lost a point.
+POOL_WEIGHT = 3  # Of the pool in that head, in multiples of the labelled rows.
+LABELLING_ROUNDS = 5  # The first adds two points, and later ones little.
+SHARPNESS = 8  # Of those rounds' soft labels. At 2, many classes blur into each other.
+STUDENT_SHARPNESS = 4  # The same for the student's labels, at a temperature of 1.
+SHIFT_CORRECTION = 1.6  # A head that makes mistakes shows only a part of a change in the classes' shares.
+STRANGER_PENALTY, STRANGER_QUANTILE = (
+    10,
+    0.03,
+)  # Drops a text that is stranger than 97% of the labelled.
+SCORING_SHARE_OF_STEPS = 1 / 3  # For each of the two trainings that score the fine-tuned teacher.
+# The frozen head gains from its rounds, which its score does not show, so a tie leaves it most votes.
+LEAD_FOR_HALF_THE_VOTE, VOTE_SCALE = 0.12, 0.05
+LEAST_VOTE = 0.08  # A fine-tuned teacher with less is not worth training.
+
 # Policies.
 TRIALS = 20  # Of the first space. More found nothing better.
 TRIALS_FOR_ONE_OF_DND = 21  # DND can't be screened, and one training of it costs two or three others.
 FEWEST_TRIALS_WITH_DND = 3
 LONG_TEXT_TOKENS = 64  # On longer texts, DND would add half to the time of a search...
 LONG_TEXT_WORK = 7.5e10  # ...which matters once a trial is this much work.
-FINALISTS = 2  # Screened policies that are trained in full, where validation rows can tell them apart.
 # Of the difference between two trials' smooth scores on one row. The likeliest recipe or policy keeps its
 # place unless another leads it by this much over the root of the rows: 2 points on 100 rows.
 ROW_DEVIATION = 0.2

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 
 from autoaug.api.progress import Display
@@ -47,7 +46,7 @@ def launch(
         folder = RunFolder(runs_root() / plan.id)
         with folder.claimed():
             stored.create(folder, plan, splits, lexicon)
-            ready = Ready(folder, plan, replace(inputs, checkpoint=checkpoint), started)
+            ready = Ready(folder, plan, make_inputs(plan, splits, checkpoint, inputs.blank.lexicon), started)
             return _see_through(ready, workers, display, keep_dashboard)
 
 

@@ -58,7 +58,8 @@ def train_model(
     validation: File | None = None,
     test: File | None = None,
     unlabeled: File | Sequence[str] | None = None,
-    extra_rows: File | None = None,
+    teacher: File | Sequence[File] | None = None,
+    extra_rows: Any = None,
     folds: int | None = None,
     shots: int | None = None,
     imbalance: float | None = None,
@@ -104,13 +105,11 @@ def train_model(
     asked, read, splits = as_found(policy, dataset, given)
     if (found := policy.record.provenance) and asked.recipe is None:
         asked = asked.model_copy(update={"recipe": _carried_over(found, splits, asked.model or found.model)})
-    # A search has weighed self-training. Any other recipe takes it up where there are unlabelled texts.
-    recorded = found if given.recipe is None else None
     contest, candidates = policy_contest(policy, dnd_mode), shortlist(splits, asked.model)
     plan = make_plan(dataset, splits, asked, contest, candidates.checkpoints[0])
     plan, checkpoint = with_best_encoder(plan, candidates, splits)
     inputs = make_inputs(plan, splits, checkpoint, policy.lexicon)
-    used = plan.recipes[0] if recorded else max(plan.recipes, key=lambda each: bool(each.self_training))
+    used = plan.recipes[0]
 
     import torch
 
@@ -157,11 +156,6 @@ def train_model(
     notes = [*plan.notes, *outcome.notes, *_remember(card, trained.rows)]
     if not card.readme:
         notes.append(f"The README.md in {folder} is your own, so it was kept and no model card was written.")
-    if not used.self_training:
-        if splits.unlabeled:
-            notes.append("This policy's recipe does not self-train, so --unlabeled was not used.")
-        elif recorded and recorded.recipe.get("self_training"):
-            notes.append("This policy's recorded scores came with self-training, which needs --unlabeled.")
     return Saved(folder, card, tuple(notes), rows_file)
 
 

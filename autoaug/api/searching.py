@@ -3,6 +3,8 @@
 import os
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from autoaug.api.launching import OnFinish, launch
@@ -47,6 +49,9 @@ def run_search(
     validation: File | None = None,
     test: File | None = None,
     unlabeled: File | Sequence[str] | None = None,
+    teacher: File | Sequence[File] | None = None,
+    extra_rows: Any = None,
+    robust_to: str | None = None,
     folds: int | None = None,
     shots: int | None = None,
     imbalance: float | None = None,
@@ -100,7 +105,12 @@ def run_search(
         group: Rows that share a value in this column stay on one side of every split.
         validation: A file of rows that choose among trials.
         test: A file of rows that choose nothing, and measure the gain.
-        unlabeled: A file or a list of texts without labels.
+        unlabeled: Texts without labels to learn from, besides the rows whose label is blank: a file, a list,
+            or "rest" for the rows that `n` left. "none" uses no such texts.
+        teacher: The encoders that help the model's own to label those texts, or "none". By default they are
+            the small ones that suit the language.
+        extra_rows: More labelled rows, for training only: a file, a DataFrame or `(texts, labels)`.
+        robust_to: "typos" also scores on rows with typos, and looks for a policy that withstands them.
         folds: Cross-validate in this many folds, and use no other labels.
         shots: Train on this many rows of each class.
         imbalance: Make the largest class this many times the smallest.
@@ -206,12 +216,22 @@ def evaluate_policy(
     policy = load(reference, given.registry)
     asked, _, splits = as_found(policy, dataset, given)
     contest, candidates = policy_contest(policy, dnd_mode), shortlist(splits, asked.model)
+    # Rows that are named here are to be judged, even if a search once turned down others of their kind.
+    named = {"extra-rows": given.extra_rows, "unlabeled": given.unlabeled}
+    contest = replace(contest, turned_down=tuple(each for each in contest.turned_down if not named.get(each)))
     plan = make_plan(dataset, splits, asked, contest, candidates.checkpoints[0])
-    if policy.record.version:
-        plan = plan.model_copy(update={"evaluates": f"{policy.record.name}@{policy.record.version}"})
+    plan = plan.model_copy(update={"evaluates": _lasting_reference(reference, policy)})
     if found := policy.record.provenance:
         plan = _checked_for_flattery(plan, splits, found)
     return launch(plan, splits, candidates, own_lexicon(asked) or policy.lexicon, started, Display(quiet))
+
+
+def _lasting_reference(reference: PolicyReference | Policy, policy: Policy) -> str | None:
+    """An alias may move, and a relative path holds in one folder only."""
+    if not isinstance(reference, Policy) and Path(reference).is_file():
+        return str(Path(reference).absolute())
+    name, version = policy.record.name, policy.record.version
+    return f"{name}@{version}" if version else name
 
 
 def _checked_for_flattery(plan: Plan, splits: Splits, found: Provenance) -> Plan:

@@ -35,8 +35,11 @@ def search_options(options: Mapping[str, Any]) -> SearchOptions:
         for name, value in options.items()
         if value is not None
     }
-    if isinstance(given.get("protect"), str):
-        given["protect"] = [given["protect"]]
+    for name in ("protect", "teacher"):
+        if isinstance(given.get(name), str):
+            given[name] = [given[name]]
+    if "teacher" in given:
+        given["teacher"] = list(map(os.fspath, given["teacher"]))
     if isinstance(given.get("describe"), Mapping):
         given["describe"] = {str(label): words for label, words in given["describe"].items()}
     asked = validated(SearchOptions, given, "The options")
@@ -53,6 +56,7 @@ def as_found(policy: Policy, source: Any, asked: SearchOptions) -> tuple[SearchO
     dataset = None
     if found:
         asked = _filled(asked, {"model": found.model})
+        asked = asked.model_copy(update={"teacher": asked.teacher or found.teachers})
         with suppress(DataError):  # Other data may have other columns.
             alike = _filled(asked, {name: found.split.get(name) for name in READING})
             if not TASKS[found.task].has_classes:  # A few distinct scores would not tell it.
@@ -61,16 +65,16 @@ def as_found(policy: Policy, source: Any, asked: SearchOptions) -> tuple[SearchO
     dataset = dataset or load_dataset(source, asked.data)
     if found:
         with suppress(DataError, ValidationError):  # Its subset may not fit these rows or options.
-            again = _filled(asked, {name: found.split.get(name) for name in ("seed", *DRAWING)})
+            again = _filled(asked, {name: found.split.get(name) for name in ("seed", "unlabeled", *DRAWING)})
             splits = split_dataset(dataset, again.data, again.seed)
             if splits.train.fingerprint == found.train_fingerprint:
-                return _filled(again, _training_of(found, again)), dataset, splits
+                return _filled(again, _training_of(found, again, splits)), dataset, splits
     return asked, dataset, split_dataset(dataset, asked.data, asked.seed)
 
 
-def _training_of(found: Provenance, asked: SearchOptions) -> dict[str, Any]:
+def _training_of(found: Provenance, asked: SearchOptions, splits: Splits) -> dict[str, Any]:
     recipe = validated(Recipe, found.recipe, "The policy's recipe") if asked.model == found.model else None
-    if recipe and recipe.self_training and asked.unlabeled is None:
+    if recipe and not splits.unlabeled:
         recipe = recipe.model_copy(update={"self_training": None})
     threads = found.threads if found.threads <= (os.cpu_count() or 1) else None
     return {"metric": found.metric, "recipe": recipe, "cpus_per_trial": threads}

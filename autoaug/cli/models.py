@@ -36,6 +36,7 @@ def train(
     validation: shared.Validation = None,
     test: shared.Test = None,
     unlabeled: shared.Unlabeled = None,
+    teacher: shared.Teacher = None,
     extra_rows: shared.ExtraRows = None,
     shots: shared.Shots = None,
     imbalance: shared.Imbalance = None,

@@ -55,6 +55,14 @@ Unlabeled = Annotated[
         "Default: the rows whose label is blank.",
     ),
 ]
+Teacher = Annotated[
+    list[str] | None,
+    Option(
+        metavar="M|none",
+        help="An encoder that helps the model's own to label the unlabelled texts. Repeatable. "
+        "Default: the small ones that suit the language.",
+    ),
+]
 ExtraRows = Annotated[
     str | None,
     Option(metavar="FILE", help="More labelled rows, such as paraphrases or old data, for training only."),

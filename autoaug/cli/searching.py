@@ -23,6 +23,9 @@ Seeds = Annotated[
     int | None,
     Option(metavar="K", help="Train every arm on K fresh seeds. Default: as few as the verdict needs."),
 ]
+RobustTo = Annotated[
+    str | None, Option(metavar="typos", help="Also score on rows with typos, and show both scores.")
+]
 Cpus = Annotated[int | None, Option(metavar="K", help="Default: 1, or more where memory is short.")]
 Gpus = Annotated[float | None, Option(metavar="SHARE", help="Such as 0.25. Default: sized to the model.")]
 
@@ -63,6 +66,9 @@ def search(
     validation: shared.Validation = None,
     test: shared.Test = None,
     unlabeled: shared.Unlabeled = None,
+    teacher: shared.Teacher = None,
+    extra_rows: shared.ExtraRows = None,
+    robust_to: RobustTo = None,
     folds: shared.Folds = None,
     shots: shared.Shots = None,
     imbalance: shared.Imbalance = None,

@@ -11,13 +11,25 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from autoaug.config.files import locate, read_yaml, refuse
 from autoaug.config.options import SearchOptions
+from autoaug.data.options import UNLABELED_WORDS
 from autoaug.data.tasks import Metric
 from autoaug.errors import ConfigError
 from autoaug.schema import Frozen, problems
 
 MOST_CELLS = 5000
 Settings = dict[str, Any]
-_FILES = ("dataset", "validation", "test", "unlabeled", "model", "space", "recipe", "synonyms", "policy")
+_FILES = (
+    "dataset",
+    "validation",
+    "test",
+    "unlabeled",
+    "extra_rows",
+    "model",
+    "space",
+    "recipe",
+    "synonyms",
+    "policy",
+)
 
 
 class CellOptions(SearchOptions):
@@ -112,4 +124,6 @@ def _combinations(grid: Grid, path: Path) -> Iterator[tuple[str, Settings]]:
 def _beside(job: Path, fields: Settings) -> Settings:
     """Paths are looked up beside the job file first."""
     places = {name: job.parent / fields[name] for name in _FILES if isinstance(fields.get(name), str)}
+    if fields.get("unlabeled") in UNLABELED_WORDS:
+        del places["unlabeled"]
     return fields | {name: str(place) for name, place in places.items() if place.exists()}

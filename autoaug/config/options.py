@@ -44,6 +44,8 @@ class SearchOptions(DataOptions):
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     confirmation_seeds: Annotated[int, Field(ge=2, le=50)] | None = None
     race: bool | None = None
+    robust_to: Literal["typos"] | None = None
+    teacher: tuple[str, ...] = ()
     recipe: str | Recipe | None = None
     max_length: Length | None = None  # These two override the recipe's.
     sampling: Sampling | None = None

@@ -6,18 +6,11 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from autoaug.config.files import locate, read_yaml, validated
+from autoaug.policy.added_rows import PseudoLabels
 from autoaug.schema import Fraction, Frozen
 
 Sampling = Literal["shuffled", "balanced", "long-tail"]
 Length = Annotated[int, Field(ge=8, le=8192)]
-
-
-class SelfTraining(Frozen):
-    """A first model labels the unlabelled texts, and a second one trains on those too."""
-
-    share: Annotated[float, Field(gt=0, le=1)] = 0.6  # The surest of each class's texts are kept.
-    temperature: PositiveFloat = 0.7  # Below 1 sharpens the soft labels.
-    steps_factor: PositiveFloat = 1.5  # The second model's steps, as a multiple of the first's.
 
 
 class Recipe(Frozen):
@@ -47,7 +40,7 @@ class Recipe(Frozen):
     fresh_edits: bool = True  # False makes the copies once, for all epochs.
     max_length: Length = 128
     precision: Literal["auto", "float32"] = "auto"  # auto: bfloat16 where the hardware gains from it.
-    self_training: SelfTraining | None = None
+    self_training: PseudoLabels | None = None  # Serves where the policy has no `unlabeled` settings.
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -70,14 +63,19 @@ class Recipe(Frozen):
 
     @property
     def in_words(self) -> str:
+        if self.steps == 0:
+            return "a linear model on top of the encoder, which is left as it is"
+        layers = f"all but the lowest {self.frozen_layers} layers" if self.frozen_layers else "all the layers"
         length = f"{self.epochs} epochs" if self.epochs else f"{self.steps} steps"
-        loss = {"task": "the task's loss", "all-pairs": "the all-pairs loss", "both": "both losses"}[
-            self.loss
-        ]
-        words = "a frozen encoder" if self.steps == 0 else f"{length} at {self.learning_rate:g} with {loss}"
-        if self.steps != 0 and self.frozen_layers:
-            words += f", on {self.frozen_layers} frozen layers"
-        return words + (", then self-training" if self.self_training else "")
+        return f"{layers} of the encoder, for {length} at a learning rate of {self.learning_rate:g}"
+
+    def lengthened(self, factor: float) -> Self:
+        length = "epochs" if self.epochs else "steps"
+        return self.model_copy(update={length: math.ceil(factor * getattr(self, length))})
+
+    @property
+    def balances_head(self) -> bool:
+        return self.balanced_head or self.sampling != "shuffled"
 
     @property
     def on_a_fold(self) -> Self:

@@ -8,6 +8,7 @@ from autoaug.schema import Fraction, Frozen
 
 # In the order in which a search tries them: a later source is judged on top of the earlier ones.
 SourceName = Literal["class-names", "copies", "extra-rows", "unlabeled"]
+ADDED_SOURCES: tuple[SourceName, ...] = ("extra-rows", "unlabeled")  # `Policy.augment` lacks their rows.
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
@@ -22,10 +23,10 @@ class ExtraRows(Frozen):
 class PseudoLabels(Frozen):
     """Unlabelled texts, with the soft labels that a committee of teachers gives them."""
 
-    share: Share = 0.6  # The surest of each class's texts are kept.
-    weight: PositiveFloat = 2.0  # As that of extra rows.
+    share: Share = 1.0  # The surest of each class's texts are kept.
+    weight: PositiveFloat = 8.0  # As that of extra rows.
     temperature: PositiveFloat = 0.7  # Below 1 sharpens the soft labels.
-    steps_factor: PositiveFloat = 1.5  # The student's steps, as a multiple of the recipe's.
+    steps_factor: PositiveFloat = 2.5  # The student's most steps, as a multiple of the recipe's.
 
 
 class WithAddedRows(Frozen):

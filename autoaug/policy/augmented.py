@@ -1,6 +1,7 @@
 """The rows that a policy gives back."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
@@ -39,6 +40,37 @@ class AugmentedRows:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def take(self, indices: Iterable[int]) -> "AugmentedRows":
+        chosen = list(indices)
+        columns = {name: getattr(self, name) for name in COLUMNS}
+        taken: dict[str, Any] = {name: [column[i] for i in chosen] for name, column in columns.items()}
+        return AugmentedRows(**taken, classes=self.classes)
+
+    def head_weights(self, balanced: bool) -> list[float]:
+        """For fitting a linear head. With `balanced`, every class weighs the same.
+
+        A row shares its weight with its copies, or their number alone would weaken the head's penalty.
+        """
+        rows = [
+            source if origin in ("original", "copy") else None
+            for source, origin in zip(self.source, self.origins, strict=True)
+        ]
+        versions = Counter(rows)
+        weights = [
+            weight if row is None else weight / versions[row]
+            for weight, row in zip(self.weights, rows, strict=True)
+        ]
+        if not balanced:
+            return weights
+        classes, sizes = (
+            [target.index(max(target)) for target in self.targets],
+            defaultdict[int, float](float),
+        )
+        for index, weight in zip(classes, weights, strict=True):
+            sizes[index] += weight
+        even = sum(weights) / len(sizes)
+        return [weight * even / sizes[index] for index, weight in zip(classes, weights, strict=True)]
 
     def __add__(self, other: "AugmentedRows") -> "AugmentedRows":
         joined = {name: getattr(self, name) + getattr(other, name) for name in COLUMNS}

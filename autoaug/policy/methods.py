@@ -15,7 +15,7 @@ from pydantic import (
 
 from autoaug.edits.operations import GENERATED, NEED_SYNONYMS
 from autoaug.edits.own.registering import checked_name
-from autoaug.policy.added_rows import SourceName, WithAddedRows
+from autoaug.policy.added_rows import ExtraRows, PseudoLabels, SourceName, WithAddedRows
 from autoaug.schema import Fraction, Frozen
 
 TextOperation = Annotated[str, AfterValidator(checked_name)]  # Built in, or a user's own.
@@ -232,3 +232,15 @@ def with_only(method: Method, sources: Container[SourceName]) -> Method:
         "probability": method.probability if "copies" in sources else 0.0,
     }
     return method.model_copy(update=added | own)
+
+
+def with_sources_on(
+    method: Method, sources: Container[SourceName], pseudo_labels: PseudoLabels | None = None
+) -> Method:
+    """Where the method has no settings for the extra or unlabelled rows among `sources`, it gets defaults."""
+    added: dict[str, Any] = {}
+    if "extra-rows" in sources:
+        added["extra_rows"] = method.extra_rows or ExtraRows()
+    if "unlabeled" in sources:
+        added["unlabeled"] = method.unlabeled or pseudo_labels or PseudoLabels()
+    return method.model_copy(update=added)

@@ -57,6 +57,7 @@ class Provenance(Frozen):
     gain_alone: Gain | None = None  # Without its unlabelled and extra rows, where it has any.
     turned_down: tuple[SourceName, ...] = ()  # The search had these, and this policy does without them.
     robust_to: str | None = None  # The noise on half of the rows behind `validation` and `gain`.
+    teachers: tuple[str, ...] = ()  # The frozen encoders that helped to label its unlabelled texts.
     libraries: dict[str, str]
 
 

@@ -14,9 +14,10 @@ from autoaug.data.dataset import Splits
 from autoaug.data.rows import Rows
 from autoaug.data.tasks import Metric
 from autoaug.data.tasks.base import Predictions, Values
+from autoaug.edits.typos import with_typos
 from autoaug.errors import ConfigError
 from autoaug.runs.summary import MeasuredOn
-from autoaug.runs.trials import Outcome
+from autoaug.runs.trials import Outcome, Trial
 
 # A choice among trials is made once on all the scored rows (None), and once for each fold without its rows.
 Choice = int | None
@@ -46,14 +47,16 @@ class Validation:
 
 class Evaluation(ABC):
     folds: Sequence[int]  # Those that a trial can score by themselves.
-    finalists: int  # How many screened policies are worth training in full, for one choice.
     final_training_validates: bool  # Whether a model that trained on every row can still be validated.
 
-    def __init__(self, splits: Splits, metric: Metric, rows: Rows) -> None:
+    def __init__(self, splits: Splits, metric: Metric, rows: Rows, robust_to: str | None) -> None:
         self.splits = splits
         self.task = splits.task
         self.metric = metric
-        self.rows = rows  # Those that trials are scored and chosen on.
+        self.robust_to = robust_to
+        self._clean_rows = len(rows)
+        self.rows = self._with_noised(rows)  # Those that trials are scored and chosen on.
+        self.unseen = splits.unseen and self._with_noised(splits.unseen)  # Those that choose nothing.
 
     @abstractmethod
     def fits(self, fold: int | None = None) -> list[Fit]:
@@ -64,7 +67,11 @@ class Evaluation(ABC):
         """Refuses a recipe that can't be scored in this way."""
 
     @abstractmethod
-    def validation(self, chosen: Mapping[Choice, Outcome], confirmed: Sequence[Outcome]) -> Validation:
+    def stitched(self, chosen: Mapping[Choice, Trial]) -> Outcome:
+        """From the trial that won each choice, an outcome in which no row had a say in its own prediction."""
+
+    @abstractmethod
+    def validation(self, chosen: Mapping[Choice, Trial], confirmed: Sequence[Outcome]) -> Validation:
         """From the trial that won each choice, and from the final trainings of the overall winner."""
 
     @property
@@ -84,12 +91,12 @@ class Evaluation(ABC):
 
     @property
     def measuring_rows(self) -> Rows:
-        return self.splits.unseen or self.rows
+        return self.unseen or self.rows
 
     @property
     def noise(self) -> float:
         """By how much one trial's smooth score leads another's through the luck of the rows."""
-        return defaults.ROW_DEVIATION / len(self.rows) ** 0.5
+        return defaults.ROW_DEVIATION / self._clean_rows**0.5
 
     @cached_property
     def true(self) -> Values:
@@ -111,10 +118,21 @@ class Evaluation(ABC):
             self.metric, self.true[rows], np.array(outcome.validation)[rows], hedges
         )
 
+    def _with_noised(self, rows: Rows) -> Rows:
+        """The rows, and then each again with typos. A row and its noised twin are one group."""
+        if not self.robust_to:
+            return rows
+        if (noised := with_typos(rows.texts, seed=0)) == rows.texts:
+            raise ConfigError(
+                "--robust-to typos mistypes words of four or more Latin letters, and these texts have too "
+                "few of them. Leave it out."
+            )
+        pairs = rows.pairs and rows.pairs + with_typos(rows.pairs, seed=1)
+        return Rows(rows.texts + noised, rows.labels * 2, pairs, rows.group_ids * 2)
+
 
 class HeldOut(Evaluation):
     folds = ()
-    finalists = defaults.FINALISTS
     final_training_validates = True
 
     def fits(self, fold: int | None = None) -> list[Fit]:
@@ -123,23 +141,29 @@ class HeldOut(Evaluation):
     def recipe_of_a_fit(self, recipe: Recipe) -> Recipe:
         return recipe
 
-    def validation(self, chosen: Mapping[Choice, Outcome], confirmed: Sequence[Outcome]) -> Validation:
+    def stitched(self, chosen: Mapping[Choice, Trial]) -> Outcome:
+        return _outcome_of(chosen[None])
+
+    def validation(self, chosen: Mapping[Choice, Trial], confirmed: Sequence[Outcome]) -> Validation:
         """Fresh seeds leave out the training luck that made a trial the best."""
         return Validation(fmean(outcome.score or 0.0 for outcome in confirmed))
 
 
 class CrossValidated(Evaluation):
-    # On so few rows, a second training could not tell two good policies apart.
-    finalists = 1
     final_training_validates = False
 
-    def __init__(self, splits: Splits, metric: Metric) -> None:
-        super().__init__(splits, metric, splits.train)
+    def __init__(self, splits: Splits, metric: Metric, robust_to: str | None) -> None:
+        super().__init__(splits, metric, splits.train, robust_to)
         self.folds = range(len(splits.folds))
 
     def fits(self, fold: int | None = None) -> list[Fit]:
+        count = len(self.splits.train)
         return [
-            Fit(sorted(set(range(len(self.rows))).difference(scored)), scored, fold=number)
+            Fit(
+                trained=sorted(set(range(count)).difference(scored)),
+                scored=[first + row for first in range(0, len(self.rows), count) for row in scored],
+                fold=number,
+            )
             for number, scored in enumerate(self.splits.folds)
             if fold in (None, number)
         ]
@@ -152,20 +176,28 @@ class CrossValidated(Evaluation):
             )
         return recipe.on_a_fold
 
-    def validation(self, chosen: Mapping[Choice, Outcome], confirmed: Sequence[Outcome]) -> Validation:
-        """Each fold is predicted by the trial that the other folds chose, so no row flatters itself."""
-        predicted, hedges = {}, {}
-        for fold in self.folds:
-            outcome, rows = chosen[fold], self.scored_rows(fold)
-            places = rows if len(outcome.validation) == len(self.rows) else range(len(rows))
-            for row, place in zip(rows, places, strict=True):
-                predicted[row] = outcome.validation[place]
-                hedges[row] = outcome.hedges[place : place + 1]
-        stitched = np.array([predicted[row] for row in sorted(predicted)])
-        hedged = [hedge for row in sorted(hedges) for hedge in hedges[row]]
-        smooth = self.task.smooth_score(self.metric, self.true, stitched, hedged) if hedged else None
-        return Validation(self.score(self.true, stitched), smooth, stitched)
+    def stitched(self, chosen: Mapping[Choice, Trial]) -> Outcome:
+        """Each fold is predicted by the trial that the other folds chose."""
+        by_row = {row: _outcome_of(chosen[fold]) for fold in self.folds for row in self.scored_rows(fold)}
+        rows = range(len(self.rows))
+        predicted = tuple(by_row[row].validation[row] for row in rows)
+        hedges = tuple(hedge for row in rows for hedge in by_row[row].hedges[row : row + 1])
+        return _outcome_of(chosen[None]).model_copy(update={"validation": predicted, "hedges": hedges})
+
+    def validation(self, chosen: Mapping[Choice, Trial], confirmed: Sequence[Outcome]) -> Validation:
+        outcome = self.stitched(chosen)
+        predicted = np.array(outcome.validation)
+        return Validation(
+            self.score(self.true, predicted), self.merit(outcome) if outcome.hedges else None, predicted
+        )
 
 
-def evaluation_of(splits: Splits, metric: Metric) -> Evaluation:
-    return HeldOut(splits, metric, splits.validation) if splits.validation else CrossValidated(splits, metric)
+def evaluation_of(splits: Splits, metric: Metric, robust_to: str | None = None) -> Evaluation:
+    if splits.validation:
+        return HeldOut(splits, metric, splits.validation, robust_to)
+    return CrossValidated(splits, metric, robust_to)
+
+
+def _outcome_of(trial: Trial) -> Outcome:
+    assert trial.outcome, "Only a trial that worked is chosen."
+    return trial.outcome

@@ -10,6 +10,7 @@ from autoaug.config.space import Space
 from autoaug.data.rows import Label
 from autoaug.data.tasks import Metric, TaskName
 from autoaug.edits.settings import Editing
+from autoaug.policy.added_rows import SourceName
 from autoaug.policy.methods import Method
 from autoaug.schema import Frozen
 
@@ -30,7 +31,10 @@ class Plan(Frozen):
     classes: tuple[Label, ...]
     labels: dict[str, int]  # Rows for `train`, `validation`, `held_back` and `test`.
     folds: int  # 0 where there are validation rows.
-    unlabeled: int = 0  # Texts for self-training.
+    sources: tuple[SourceName, ...] = ("class-names", "copies")  # Those that can give rows on this data.
+    unlabeled: int = 0  # Texts.
+    added_fingerprint: str | None = None  # Of those texts and the extra rows.
+    teachers: tuple[str, ...] = ()  # The frozen encoders that help to label those texts.
     # Short hashes of a few rows, by which later commands know them again. They are never published.
     trained_on: str = ""
     chosen_on: str = ""

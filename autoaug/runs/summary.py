@@ -123,7 +123,7 @@ class Summary(Frozen):
         )
         whose = _WHOSE_GAIN.get(self.gain_of or "", "")
         return (
-            f"{opening}: {whose}{mean:+.1f} points of {self.metric} against no augmentation at equal steps "
+            f"{opening}: {whose}{mean:+.1f} points of {self.metric} against plain training "
             f"(95% interval {low:+.1f} to {high:+.1f}, on {self.measured_on} rows)."
         )
 

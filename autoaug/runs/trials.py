@@ -6,6 +6,7 @@ from autoaug.config.recipe import Recipe
 from autoaug.config.space import Point
 from autoaug.data.tasks.base import Hedge, Prediction
 from autoaug.policy.methods import Method
+from autoaug.runs.review import Study
 from autoaug.schema import Frozen
 
 # control: tries a recipe without augmentation. screen: scores a policy with a head on the frozen encoder.
@@ -37,6 +38,7 @@ class Outcome(Frozen):
     smooth_score: float | None = None  # The score with close calls shared out.
     unseen: Predictions = ()  # On the test or held-back rows. Only a final training looks at them.
     learned: Method | None = None  # Where training changed the policy.
+    study: Study | None = None  # Of the labels. The first screen makes it.
     steps: int
     epoch_steps: int
     truncated: int  # Of the rows that it read, those longer than the recipe's `max_length`.

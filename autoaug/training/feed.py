@@ -1,10 +1,9 @@
 """The batches of a training run: what `Policy.augment` hands to any user, shuffled."""
 
 import itertools
-import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -39,16 +38,17 @@ class Feed:
     def __init__(
         self, rows: Rows, policy: Policy, model: Classifier, seed: int, added: AugmentedRows | None = None
     ) -> None:
-        """`added` are self-training's rows, which join every pass as they are."""
+        """`added` rows are often many and light. A row of weight 0.2 joins every fifth pass, and counts 1."""
         self.rows = rows
         self._added = added or AugmentedRows()
+        self._phases = np.random.default_rng([seed, 1]).random(len(self._added))
         self._policy = policy if family(policy.method) == "text" else Policy(Record(method=NoAugmentation()))
         self._model = model
         self._seed = seed
-        self.first_pass = self._augment(0)
-        recipe, sizes = model.recipe, (len(rows), len(self.first_pass) - len(self._added))
-        factor = recipe.self_training.steps_factor if added and recipe.self_training else 1
-        self.steps = math.ceil(factor * recipe.steps_in_all(*sizes))
+        self._first_own = self._augment(0)
+        self.first_pass = self._first_own + self._added
+        recipe, sizes = model.recipe, (len(rows), len(self._first_own))
+        self.steps = recipe.steps_in_all(*sizes)
         self.epoch_steps = recipe.steps_in_epoch(*sizes)
 
     def __iter__(self) -> Iterator[Batch]:
@@ -56,7 +56,8 @@ class Feed:
         random = np.random.default_rng(self._seed)
         waiting: list[_Row] = []
         for number in itertools.count():
-            rows = self._augment(number) if number and recipe.fresh_edits else self.first_pass
+            own = self._augment(number) if number and recipe.fresh_edits else self._first_own
+            rows = own + self._added_to(number)
             drawn = list(zip(*self._draw(rows, random), strict=True))
             # Rows that fill less than one batch are kept, or nothing would be trained.
             if recipe.drop_last and len(drawn) > recipe.batch_size:
@@ -83,10 +84,16 @@ class Feed:
 
     def _augment(self, pass_number: int) -> AugmentedRows:
         rows, task = self.rows, self._model.task
-        made = self._policy.augment(
+        return self._policy.augment(
             rows.texts, rows.labels, pairs=rows.pairs, seed=self._seed, epoch=pass_number, classes=task
         )
-        return made + self._added
+
+    def _added_to(self, pass_number: int) -> AugmentedRows:
+        weights = np.array(self._added.weights)
+        before, after = (
+            np.floor(self._phases + passes * weights) for passes in (pass_number, pass_number + 1)
+        )
+        return replace(self._added.take(np.flatnonzero(after > before)), weights=[])
 
     def _draw(self, rows: AugmentedRows, random: np.random.Generator) -> tuple[list[int], list[bool]]:
         """One pass's order of rows, and whether each may get a second view."""

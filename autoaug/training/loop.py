@@ -1,9 +1,8 @@
 """The one training loop."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 
@@ -13,7 +12,6 @@ from autoaug.data.tasks import Task
 from autoaug.policy.augmented import AugmentedRows
 from autoaug.policy.methods import Method
 from autoaug.policy.policy import Policy
-from autoaug.policy.sources import GivenRows
 from autoaug.training.classifier import Classifier
 from autoaug.training.encoder import Encoder
 from autoaug.training.feed import Feed
@@ -21,7 +19,6 @@ from autoaug.training.logistic import fit_head
 from autoaug.training.methods import objective_for
 from autoaug.training.objectives import Objective
 from autoaug.training.optimizer import Optimizer
-from autoaug.training.self_training import PseudoLabels
 
 Judge = Callable[[Classifier], float]
 
@@ -32,7 +29,7 @@ class Trained:
     method: Method
     steps: int  # Those taken, which early stopping can make fewer than planned.
     epoch_steps: int
-    rows: AugmentedRows  # Those of the first pass, pseudo-labels included.
+    rows: AugmentedRows  # Those of the first pass, and all the added ones.
 
 
 @contextmanager
@@ -53,19 +50,20 @@ def train(
     recipe: Recipe,
     seed: int,
     judge: Judge | None = None,
-    unlabeled: Rows | None = None,
+    added: AugmentedRows | None = None,
 ) -> Trained:
     """Train from the pretrained weights. A recipe with patience needs `judge` to score each epoch."""
     policy = policy.fit(rows.texts, rows.pairs)  # Or an objective would generate variants batch by batch.
     accelerators = [] if encoder.device.type == "cpu" else [0]
 
-    def once(pseudo_labelled: AugmentedRows | None) -> Trained:
+    # Dropout draws from torch's global generator, which belongs to the caller.
+    with torch.random.fork_rng(accelerators, device_type=encoder.device.type if accelerators else "cuda"):
         torch.manual_seed(seed)
         encoder.reset(recipe.train_embeddings, recipe.frozen_layers)
         encoder.untrained = True
         model = Classifier(encoder, task.fitted(rows.labels), recipe)
         objective = objective_for(policy, model, seed)
-        feed = Feed(rows, policy, model, seed, pseudo_labelled)
+        feed = Feed(rows, policy, model, seed, added)
         best = _BestEpoch(model, judge) if judge and recipe.patience else None
         if recipe.head == "logistic" and feed.steps and recipe.loss == "both":
             # A head that is right from the first step keeps what the encoder knew.
@@ -75,15 +73,6 @@ def train(
         if recipe.head == "logistic":
             _fit_logistic_head(model, feed)
         return Trained(model.eval(), objective.learned(), steps, feed.epoch_steps, feed.first_pass)
-
-    # Dropout draws from torch's global generator, which belongs to the caller.
-    with torch.random.fork_rng(accelerators, device_type=encoder.device.type if accelerators else "cuda"):
-        teacher = once(None)
-        if not (recipe.self_training and unlabeled):
-            return teacher
-        source = PseudoLabels(policy.record, teacher.model, unlabeled, recipe.self_training)
-        student = once(source.rows(GivenRows(rows.texts, rows.pairs, rows.labels)))
-        return replace(student, steps=teacher.steps + student.steps)
 
 
 class _BestEpoch:
@@ -144,21 +133,12 @@ def _rate_factor(recipe: Recipe, step: int, steps: int) -> float:
 
 
 def _fit_logistic_head(model: Classifier, feed: Feed) -> None:
-    rows = feed.first_pass
     # Copies have done their work on the encoder. Only a frozen one leaves it to the head.
     sets = [each for origin, each in feed.by_origin().items() if origin != "copy" or not feed.steps]
     # Origin by origin, since other trials will ask for the same sets.
     features = torch.cat([model.features(*feed.texts(each)) for each in sets])
-    kept = [index for each in sets for index in each]
-    targets = features.new_tensor([rows.targets[i] for i in kept])
-    # Copies share their original's weight, or their number alone would weaken the head's penalty.
-    sources = {i: rows.source[i] for i in kept if rows.origins[i] in ("original", "copy")}
-    versions = Counter(sources.values())
-    weights = features.new_tensor(
-        [rows.weights[i] / (versions[sources[i]] if i in sources else 1) for i in kept]
+    rows = feed.first_pass.take(index for each in sets for index in each)
+    weights = rows.head_weights(model.task.one_class_a_row and model.recipe.balances_head)
+    fit_head(
+        model.head, model.task, features, features.new_tensor(rows.targets), features.new_tensor(weights)
     )
-    if model.task.one_class_a_row and (model.recipe.balanced_head or model.recipe.sampling != "shuffled"):
-        members = torch.nn.functional.one_hot(targets.argmax(dim=1)).to(weights)
-        sizes = weights @ members
-        weights *= weights.sum() / sizes.count_nonzero() / (members @ sizes).clamp(min=1e-12)
-    fit_head(model.head, model.task, features, targets, weights)

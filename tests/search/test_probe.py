@@ -11,7 +11,7 @@ from autoaug.data.loading import load_splits
 from autoaug.data.options import DataOptions
 from autoaug.errors import ModelError
 from autoaug.search.preparing import encoders as probe
-from autoaug.search.trials.ridge import left_out_fits
+from autoaug.training.ridge import left_out_fits
 from tests.search.simulation import planned
 
 LANGUAGES = {

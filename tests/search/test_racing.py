@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from autoaug.policy.methods import ClassNames, NoAugmentation, SoftEda
+from autoaug.policy.methods import ClassNames, NoAugmentation, SoftEda, sources_of
 from autoaug.runs.plan import Plan
 from autoaug.runs.summary import Progress
 from autoaug.runs.trials import TrialSpec
@@ -24,10 +24,10 @@ def stages(folder):
 
 def test_a_default_search_trains_few_policies_and_few_seeds(tickets, small_model):
     folder, inputs = prepare(tickets(700), small_model, n=60, searcher="random")
-    skill = first_recipe_is_best(folder, lambda spec: 0.5 if spec.method.kind == "none" else 0.95)
+    skill = first_recipe_is_best(folder, lambda spec: 0.4 + 0.27 * len(sources_of(spec.method)))
     summary = drive(folder, inputs, skill)
-    assert summary.trials.model_dump() == {"finished": 3, "pruned": 18, "failed": 0}
-    assert stages(folder) == {"control": 3, "screen": 20, "policy": 3, "confirm": 5}
+    assert summary.trials.model_dump() == {"finished": 2, "pruned": 19, "failed": 0}
+    assert stages(folder) == {"control": 3, "screen": 20, "policy": 3, "confirm": 6}
     seeds = {name: arm.seeds for name, arm in summary.arms.items()}
     assert seeds == {"searched": 2, "no-augmentation": 2, "eda": 1, "dnd": 1}
     assert all(arm.validation and arm.held_back for arm in summary.arms.values())
@@ -61,18 +61,20 @@ def test_a_rival_recipe_that_loses_on_one_fold_goes_no_further(tickets, small_mo
 
 def test_a_fold_is_not_scored_by_the_policy_that_it_favoured(tickets, small_model):
     """One policy is perfect on the first fold and useless elsewhere. That fold must not get the credit."""
-    folder, inputs = prepare(tickets(99), small_model, trials=2)
-    evaluation = inputs.evaluation
+    folder, inputs = prepare(tickets(99), small_model, trials=3, trial_type="soft-eda")
+    evaluation, space = inputs.evaluation, folder.read(Plan).spaces[0]
+    second = space.at(space.start[2])
 
     def trial(inputs, spec):
         result = guessing(lambda spec: 0.0)(inputs, spec)
         rows = np.array(evaluation.scored_rows(spec.fold))
-        right = np.isin(rows, evaluation.scored_rows(0)) & (spec.contender == "policy-02")
+        right = np.isin(rows, evaluation.scored_rows(0)) & ((spec.fold_methods or [spec.method])[0] == second)
         predicted = np.where(right, evaluation.true[rows], result["validation"])
         return result | {"validation": predicted.tolist(), "score": right.mean()}
 
     summary = drive(folder, inputs, trial)
-    assert {"policy-02", "policy-01-fold-1"} <= {each.spec.key for each in folder.trials()}
+    (trained,) = (each.spec for each in folder.trials() if each.spec.stage == "policy")
+    assert trained.contender == "policy-03" and trained.fold_methods[1:] == (second, second)
     assert summary.gain.mean == summary.arms["searched"].validation == 0
 
 

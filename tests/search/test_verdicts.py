@@ -73,7 +73,7 @@ def test_the_summary_and_each_record_give_one_gain_and_say_whose_it_is(search):
 
 def test_the_summary_says_where_dnd_lost(search):
     summary = search(by_kind(0.7, 0.8, 0.4), trials=4, n=60)
-    assert any("DND lost to no augmentation" in note for note in summary.notes)
+    assert any("DND lost to plain training" in note for note in summary.notes)
     assert autoaug.load_policy("simulated@best-dnd").method.kind == "dnd"
 
 

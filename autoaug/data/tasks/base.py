@@ -154,6 +154,10 @@ class Task(ABC):
         """In the shape of the targets."""
         raise NotImplementedError
 
+    def standardised(self, logits: Tensor) -> Tensor:
+        """Scaled so that a typical call is won by 1. Two models' logits can then be compared."""
+        raise NotImplementedError
+
     def aligned(self, logits: Tensor, shares: Tensor) -> Tensor:
         """Probabilities whose column means move to `shares`, the means of the given labels' targets.
 

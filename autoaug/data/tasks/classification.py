@@ -104,6 +104,10 @@ class Classification(Task):
     def probabilities(self, logits: Tensor) -> Tensor:
         return logits.softmax(dim=1)
 
+    def standardised(self, logits: Tensor) -> Tensor:
+        first, second = logits.topk(2, dim=1).values.T
+        return logits / (first - second).square().mean().sqrt().clamp(min=1e-12)
+
     def aligned(self, logits: Tensor, shares: Tensor) -> Tensor:
         logs, wanted = logits.log_softmax(dim=1), shares.clamp(min=1e-6).log()
         for _ in range(defaults.ALIGNMENT_ROUNDS):

@@ -152,6 +152,9 @@ class MultiLabel(Task):
     def probabilities(self, logits: Tensor) -> Tensor:
         return logits.sigmoid()
 
+    def standardised(self, logits: Tensor) -> Tensor:
+        return logits / logits.std(correction=0).clamp(min=1e-12)
+
     def aligned(self, logits: Tensor, shares: Tensor) -> Tensor:
         """Each tag's logits move together, by an amount that is found by halving."""
         wanted = shares.clamp(1e-6, 1 - 1e-6)

@@ -10,7 +10,7 @@ from autoaug.policy.methods import family
 from autoaug.runs.evaluation import Evaluation
 from autoaug.runs.plan import Plan
 from autoaug.runs.trials import TrialSpec
-from autoaug.search.planning.cost import Cost, operations_a_second, still_expected
+from autoaug.search.planning.cost import Cost, operations_a_second, still_expected, work_of_a_row
 from autoaug.search.planning.standings import Standings
 from autoaug.training.checkpoints import Checkpoint
 
@@ -18,12 +18,25 @@ from autoaug.training.checkpoints import Checkpoint
 def least_seconds(plan: Plan, evaluation: Evaluation, checkpoint: Checkpoint) -> float:
     """Of the smallest run that still gives a verdict, with this encoder."""
     needed = float(defaults.STARTING_SECONDS + defaults.CLOSING_SECONDS)
-    # This processor says nothing of a cluster's or a GPU's speed.
-    if plan.options.address is None and (plan.options.device == "cpu" or not shutil.which("nvidia-smi")):
+    if _trains_here(plan):
         cost = Cost(evaluation, checkpoint, plan.recipes[0].max_length, operations_a_second())
         least = still_expected(Standings(plan, evaluation, []), [], defaults.FEWEST_TRIALS)
         needed += cost.wall_time(least, slots=1)
     return needed
+
+
+def has_time_to_label(plan: Plan, evaluation: Evaluation, teachers: Sequence[Checkpoint]) -> bool:
+    """The teachers read the unlabelled texts before any trial can. The first of them is the model's own."""
+    budget, pool = plan.options.time_budget, evaluation.splits.unlabeled
+    if not (budget and pool and _trains_here(plan)):
+        return True
+    reading = sum(2 * len(pool) * work_of_a_row(pool, each) for each in teachers) / operations_a_second()
+    return 2 * (reading + least_seconds(plan, evaluation, teachers[0])) <= budget
+
+
+def _trains_here(plan: Plan) -> bool:
+    """This processor says nothing of a cluster's or a GPU's speed."""
+    return plan.options.address is None and (plan.options.device == "cpu" or not shutil.which("nvidia-smi"))
 
 
 def check_budget(plan: Plan, evaluation: Evaluation, checkpoint: Checkpoint) -> None:
@@ -56,6 +69,8 @@ def must_skip(
     sequel = [replace(this, stage="confirm")] * (
         follows and not has_partner and standings.evaluation.confirms
     )
+    if spec.stage == "policy" and spec.method.unlabeled and standings.evaluation.confirms:
+        sequel += [replace(this, stage="confirm", count=defaults.FEWEST_SEEDS)]  # Should it win.
     needed = still_expected(standings, [*started, spec], defaults.FEWEST_TRIALS)
     slack = defaults.FORECAST_SLACK if cost.is_measured else 2.0
     elapsed = max(elapsed, defaults.STARTING_SECONDS)
@@ -78,9 +93,10 @@ def _is_optional(spec: TrialSpec, standings: Standings, started: list[TrialSpec]
         return spec.stage == "policy"
     if plan.spaces and spec.contender in plan.arms:
         return True  # Other trials leave room for fixed EDA, but a slow machine may use that up.
+    if spec.stage in ("arm", "confirm") and any(spec.method == part.method for part in standings.parts):
+        return True
     if spec.stage == "confirm":
         return spec.number >= defaults.FEWEST_SEEDS
-    if spec.stage == "policy" and plan.raced:
-        finalists = (other for other in started if other.stage == "policy" and other.fold is None)
-        return spec.fold is None and any(family(other.method) == "text" for other in finalists)
+    if spec.stage == "policy" and spec.key != spec.contender:  # The best policy, with one more source.
+        return any(other.stage == "policy" and other.contender == spec.contender for other in started)
     return spec.stage != "arm" and spec.number >= defaults.FEWEST_TRIALS

@@ -2,15 +2,16 @@
 
 import functools
 import time
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from autoaug.config.recipe import Recipe
 from autoaug.data.rows import Rows
-from autoaug.policy.methods import Family, family
+from autoaug.policy.added_rows import PseudoLabels
+from autoaug.policy.methods import Family, Method, NoAugmentation, family, with_only, with_sources_on
 from autoaug.runs.evaluation import Evaluation
 from autoaug.runs.trials import Stage, Trial, TrialSpec
 from autoaug.search.planning.planner import Planner, trials_of
@@ -21,6 +22,7 @@ from autoaug.training.checkpoints import Checkpoint
 _PASSES_A_ROW: dict[Family, int] = {"text": 3, "perturbation": 7, "dnd": 9}
 _FROZEN_PASSES_A_ROW = 2  # The row, and its share of the copies.
 _FINAL_PASSES_A_ROW = 2  # A final training is scored in full precision.
+_TEACHER_TRAININGS = 1.7  # The fine-tuned teacher, and the two short trainings that score it.
 _SECONDS_AROUND_A_TRIAL = 0.3
 _CHARACTERS_A_TOKEN = 4.5
 _PROCESS_BYTES = 1_300_000_000  # Python, torch, a batch's activations and what trials share.
@@ -37,6 +39,7 @@ class Expected:
     kind: Family
     recipe: Recipe
     count: float = 1  # One fold of three is a third of a trial.
+    unlabeled: PseudoLabels | None = None
 
 
 class Cost:
@@ -63,7 +66,9 @@ class Cost:
 
     def of(self, spec: TrialSpec) -> Expected:
         share = 1 if spec.fold is None else 1 / len(self._fits)
-        return Expected("confirm" if spec.final else spec.stage, family(spec.method), spec.recipe, share)
+        stage = "confirm" if spec.final else spec.stage
+        unlabeled = None if stage == "screen" else spec.method.unlabeled
+        return Expected(stage, family(spec.method), spec.recipe, share, unlabeled)
 
     def seconds(self, each: Expected) -> float:
         """Of one worker, for one whole trial."""
@@ -84,19 +89,16 @@ class Cost:
             return len(splits.train) * _FROZEN_PASSES_A_ROW
         if each.stage == "confirm":
             scored = len(splits.unseen or ()) + len(splits.validation or ())
-            return self._training(each.kind, each.recipe, len(splits.train)) + _FINAL_PASSES_A_ROW * scored
+            return self._training(each, each.recipe, len(splits.train)) + _FINAL_PASSES_A_ROW * scored
         recipe = self._evaluation.recipe_of_a_fit(each.recipe)
-        return sum(
-            self._training(each.kind, recipe, len(fit.trained)) + len(fit.scored) for fit in self._fits
-        )
+        return sum(self._training(each, recipe, len(fit.trained)) + len(fit.scored) for fit in self._fits)
 
-    def _training(self, kind: Family, recipe: Recipe, rows: int) -> float:
-        passes: float = recipe.steps_in_all(rows, rows) * recipe.batch_size * _PASSES_A_ROW[kind]
-        passes += rows * _FROZEN_PASSES_A_ROW
-        if recipe.self_training:
-            unlabeled = len(self._evaluation.splits.unlabeled or ())
-            passes += passes * recipe.self_training.steps_factor + 2 * unlabeled
-        return passes
+    def _training(self, each: Expected, recipe: Recipe, rows: int) -> float:
+        passes: float = recipe.steps_in_all(rows, rows) * recipe.batch_size * _PASSES_A_ROW[each.kind]
+        if each.unlabeled:
+            texts = len(self._evaluation.splits.unlabeled or ()) if passes else 0
+            passes += passes * (_TEACHER_TRAININGS + each.unlabeled.steps_factor - 1) + 2 * texts
+        return passes + rows * _FROZEN_PASSES_A_ROW
 
 
 def _pace_of(each: Expected) -> str:
@@ -108,35 +110,62 @@ def still_expected(
     standings: Standings, started: Iterable[TrialSpec], fewest_policies: int | None = None
 ) -> list[Expected]:
     """The trials that a run has yet to start. With `fewest_policies`, only those that a verdict needs."""
+    left: dict[Expected, float] = defaultdict(float)
+    for each in _all_trials(standings, fewest_policies):
+        left[replace(each, count=1)] += each.count
+    for spec in started:
+        kind = spec.stage, family(spec.method), spec.stage != "screen" and bool(spec.method.unlabeled)
+        for each in (each for each in left if (each.stage, each.kind, bool(each.unlabeled)) == kind):
+            left[each] -= 1 if spec.fold is None else 1 / len(standings.evaluation.folds)
+    return [replace(each, count=count) for each, count in left.items() if count > 0.01]
+
+
+def _all_trials(standings: Standings, fewest_policies: int | None) -> Iterator[Expected]:
+    """Of the stages that are still open, as far as they can be foreseen."""
     plan, evaluation, planner = standings.plan, standings.evaluation, Planner(standings)
     is_least, seeds = fewest_policies is not None, len(standings.sure_seeds)
-    wanted: Counter[tuple[Stage, Family]] = Counter()
+
+    def trials(stage: Stage, method: Method, count: float = 1) -> Expected:
+        kind, unlabeled = family(method), None if stage == "screen" else method.unlabeled
+        return Expected(stage, kind, standings.recipe_for(kind), count, unlabeled)
+
     if not planner.is_tuned:
-        wanted["control", "text"] = 1 if is_least else 2
-    kinds = [family(method) for method in plan.arms.values()]
+        yield trials("control", NoAugmentation(), 1 if is_least else 2)
+    arms = list(plan.arms.values())
     if not evaluation.final_training_validates:
-        wanted.update(("arm", kind) for kind in kinds + ["text"] * (plan.control and len(plan.recipes) == 1))
+        yield from (trials("arm", arm) for arm in arms)
+        yield trials("arm", NoAugmentation(), plan.control and len(plan.recipes) == 1)
     for space in plan.spaces[:1] if is_least else plan.spaces:
-        count = min(trials_of(plan, space), fewest_policies or plan.trials)
+        is_first, method = space is plan.spaces[0], space.at({})
         if not planner.is_searched(space):
-            if standings.is_raced(space):
-                wanted["screen", space.family], count = count, len(evaluation.choices) > 1
-                count += 1 if is_least else evaluation.finalists
-            wanted["policy", space.family] += count
-        if space is plan.spaces[0] or not evaluation.final_training_validates:
-            kinds.insert(0 if space is plan.spaces[0] else len(kinds), space.family)
+            count = min(trials_of(plan, space), fewest_policies or plan.trials)
+            yield trials("screen" if standings.is_raced(space) else "policy", method, count)
+            rungs = _rungs(standings, method) if is_first else []
+            yield from (trials("policy", rung) for rung in rungs[: plan.raced if is_least else None])
+            if is_least:  # It goes as far as the ladder has come.
+                method = standings.subject.method if standings.subject else rungs[0] if plan.raced else method
+            elif rungs:
+                method = rungs[-1]
+        elif best := standings.best(space):
+            method = best.method
+        if is_first or not evaluation.final_training_validates:
+            arms.insert(0 if is_first else len(arms), method)
     if evaluation.confirms:
-        wanted.update(("confirm", kind) for kind in kinds[:1] * seeds + kinds[1:])
-        wanted["confirm", "text"] += seeds * plan.control * (1 + standings.recipe.copies_add_steps)
-    left = {place: float(count) for place, count in wanted.items()}
-    for spec in started:
-        if (place := (spec.stage, family(spec.method))) in left:
-            left[place] -= 1 if spec.fold is None else 1 / len(evaluation.folds)
-    return [
-        Expected(stage, kind, standings.recipe_for(kind), count)
-        for (stage, kind), count in left.items()
-        if count > 0.01
-    ]
+        yield from (trials("confirm", arm, 1 if place else seeds) for place, arm in enumerate(arms))
+        yield trials(
+            "confirm", NoAugmentation(), seeds * plan.control * (1 + standings.recipe.copies_add_steps)
+        )
+
+
+def _rungs(standings: Standings, method: Method) -> list[Method]:
+    """If every source were to stay."""
+    plan = standings.plan
+    whole = with_sources_on(method, plan.sources, standings.recipe.self_training)
+    sources = standings.sources(whole)
+    first = 0 if plan.raced else len(standings.sources(method))
+    return [with_only(whole, sources[: count + 1]) for count in range(first, len(sources))] or [
+        whole
+    ] * plan.raced
 
 
 def mean_tokens(rows: Rows, max_length: int = 128) -> float:

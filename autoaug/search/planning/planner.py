@@ -10,8 +10,9 @@ from autoaug.policy.methods import NoAugmentation
 from autoaug.runs.plan import Plan
 from autoaug.runs.summary import CONTROL
 from autoaug.runs.trials import Stage, TrialSpec
+from autoaug.search.planning.contenders import Contender
 from autoaug.search.planning.samplers import sample, uses_history
-from autoaug.search.planning.standings import Contender, Standings, fold_key, unseen_predictions
+from autoaug.search.planning.standings import Standings, unseen_predictions
 
 _OTHER_SEED = 1000  # Past the seeds that the folds take.
 
@@ -42,7 +43,9 @@ class Planner:
         return not self._unlogged_exist(self._recipes())
 
     def is_searched(self, space: Space) -> bool:
-        return not self._untried(space) and not self._unlogged_exist(self._finalists(space))
+        if self._untried(space) or self._unlogged_exist(self._next_rung(space)):
+            return False
+        return not self._standings.is_raced(space) or not self._unlogged_exist(self._start_of_the_ladder())
 
     def _wanted(self, running: Container[str]) -> Iterator[TrialSpec]:
         """Those that others wait for come first, and the rest fill the gaps."""
@@ -52,16 +55,28 @@ class Planner:
             if plan.raced:  # A screen needs no recipe.
                 yield from self._samples(plan.spaces[0], running)
             return
-        for space in reversed(plan.spaces):  # DND is the slowest, so the run should not end on it.
+        yield from self._start_of_the_ladder()
+        for space in plan.spaces:
             yield from self._samples(space, running)
-            yield from self._finalists(space)
+            yield from self._next_rung(space)
         fixed = [each for each in (standings.control, *standings.fixed_policies) if each]
         if not self._evaluation.final_training_validates:
-            yield from (self._spec(f"arm-{each.name}", "arm", each) for each in fixed if not each.chosen)
+            yield from (self._arm(each) for each in fixed if not each.chosen)
             fixed = [each for each in fixed if each.chosen]
+        parts = standings.parts if self._knows_subject else []
         if self._evaluation.confirms:
             found = [standings.best(space) for space in plan.spaces if self.is_searched(space)]
             yield from self._confirmations([*filter(None, found), *fixed])
+            yield from (spec for part in parts for spec in self._finals(part, 1))
+        else:
+            yield from (self._arm(part) for part in parts if not part.chosen)
+
+    @property
+    def _knows_subject(self) -> bool:
+        return not self._plan.spaces or self.is_searched(self._plan.spaces[0])
+
+    def _arm(self, contender: Contender) -> TrialSpec:
+        return self._spec(f"arm-{contender.key}", "arm", contender)
 
     def _recipes(self) -> Iterator[TrialSpec]:
         recipes, always = self._plan.recipes, defaults.RECIPES_ALWAYS_TRIED
@@ -82,7 +97,7 @@ class Planner:
         # A rival that wins had luck on its side, so the control is then trained again, on the search's seed.
         seed = self._plan.search_seed + (_OTHER_SEED if number else 0)
         if number and recipe.steps != 0 and self._evaluation.folds:
-            heat = self._spec(fold_key(key, 0), "control", control, number=number, fold=0, seed=seed)
+            heat = self._spec(f"{key}-fold-1", "control", control, number=number, fold=0, seed=seed)
             yield heat
             rival, first = self._log.get(heat.key), self._log.get("control-1")
             if not (rival and rival.outcome and first):
@@ -131,23 +146,23 @@ class Planner:
     def _sample_key(self, space: Space, number: int) -> str:
         return f"screen-{number + 1:02d}" if self._standings.is_raced(space) else self._name(space, number)
 
-    def _finalists(self, space: Space) -> Iterator[TrialSpec]:
-        """Each fold has its own, chosen without its rows. One that differs is trained for that fold alone."""
+    def _start_of_the_ladder(self) -> Iterator[TrialSpec]:
+        if self._plan.raced and not (plain := self._standings.plain).chosen:
+            yield self._arm(plain)
+
+    def _next_rung(self, space: Space) -> Iterator[TrialSpec]:
+        """The best policy of the first space is trained with one more of its sources."""
         standings = self._standings
-        if not standings.is_raced(space) or self._untried(space):
-            return
-        overall = standings.shortlist(space, None)
-        for choice in self._evaluation.choices:
-            for screen in standings.shortlist(space, choice):
-                if choice is None or screen not in overall:
-                    key = fold_key(screen.spec.contender, choice)
-                    fields = {"key": key, "stage": "policy", "recipe": standings.recipe, "fold": choice}
-                    yield screen.spec.model_copy(update=fields)
+        ladder = standings.ladder if space is self._plan.spaces[0] and not self._untried(space) else None
+        if ladder and (rung := ladder.next_rung):
+            sampled = next(t.spec for t in self._log.values() if t.spec.contender == rung.contender.name)
+            fields = sampled.model_dump(include={"number", "parameters"})
+            yield self._spec(rung.key, "policy", rung.contender, fold_methods=rung.fold_methods, **fields)
 
     def _confirmations(self, contenders: list[Contender]) -> Iterator[TrialSpec]:
         """The verdict needs the subject and its baseline. Other arms get one seed, unless asked."""
         plan, standings = self._plan, self._standings
-        subject = standings.subject if not plan.spaces or self.is_searched(plan.spaces[0]) else None
+        subject = standings.subject if self._knows_subject else None
         deciding = (CONTROL, subject and subject.name)
         seeds = len(standings.sure_seeds)
         sure = [
@@ -180,7 +195,7 @@ class Planner:
         had = {trial.spec.seed for trial in contender.chosen.values() if trial.spec.final}
         for number, seed in enumerate(self._plan.seeds[:count]):
             if seed not in had:
-                key = f"confirm-{contender.name}-{number + 1}"
+                key = f"confirm-{contender.key}-{number + 1}"
                 yield self._spec(key, "confirm", contender, number=number, seed=seed, final=True)
 
     def _spec(self, key: str, stage: Stage, contender: Contender, **fields: Any) -> TrialSpec:

@@ -1,7 +1,7 @@
 """Who is ahead. Only validation scores choose: the rows that measure the gain have no say."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import cached_property
 from statistics import fmean
 
@@ -11,23 +11,16 @@ from autoaug import defaults
 from autoaug.config.recipe import Recipe
 from autoaug.config.space import Space
 from autoaug.data.tasks.base import Values
-from autoaug.policy.methods import Family, Method, NoAugmentation, family
+from autoaug.policy.added_rows import SourceName
+from autoaug.policy.methods import Family, Method, NoAugmentation, family, sources_of, with_sources_on
 from autoaug.runs.evaluation import Choice, Evaluation
 from autoaug.runs.intervals import Difference, paired_difference
 from autoaug.runs.plan import Plan
 from autoaug.runs.summary import CONTROL, EQUAL_STEPS
 from autoaug.runs.tally import scored
 from autoaug.runs.trials import Stage, Trial, TrialSpec
-
-
-@dataclass(frozen=True)
-class Contender:
-    """A policy under a recipe: the control, a fixed policy, or the best of a space."""
-
-    name: str
-    method: Method
-    recipe: Recipe
-    chosen: Mapping[Choice, Trial] = field(default_factory=dict)  # The trial that won each choice.
+from autoaug.search.planning.contenders import Contender, across
+from autoaug.search.planning.ladder import Ladder
 
 
 class Standings:
@@ -58,18 +51,35 @@ class Standings:
     def is_raced(self, space: Space) -> bool:
         return self.plan.raced and space is self.plan.spaces[0]
 
-    def shortlist(self, space: Space, choice: Choice) -> list[Trial]:
-        """The screened policies to train in full. One whose training failed gives its place to the next."""
-        failed = {trial.spec.contender for trial in self.trials.values() if trial.failure}
-        screens = [trial for trial in self.tried(space, "screen") if trial.spec.contender not in failed]
-        return self._ranked(screens, choice)[: self.evaluation.finalists]
+    def sources(self, method: Method) -> list[SourceName]:
+        """Those of the method that give rows on this data."""
+        return [source for source in sources_of(method) if source in self.plan.sources]
+
+    @cached_property
+    def ladder(self) -> Ladder | None:
+        """For the best policy of the first space. A screened one starts from the control, with no source."""
+        plan, choices = self.plan, self.evaluation.choices
+        best = self._leaders(plan.spaces[0])
+        starts = dict.fromkeys(choices, self.plain) if plan.raced else best
+        if not (best and starts[None].chosen):
+            return None
+        finalists = {
+            choice: replace(
+                each, method=with_sources_on(each.method, plan.sources, self.recipe.self_training)
+            )
+            for choice, each in best.items()
+        }
+        return Ladder(self.evaluation, self.trials, starts, finalists, plan.sources)
 
     def best(self, space: Space) -> Contender | None:
-        chosen = {choice: self._winner(space, choice) for choice in self.evaluation.choices}
-        if not (all(chosen.values()) and (overall := chosen[None])):
+        if space is not self.plan.spaces[0]:
+            return across(leaders) if (leaders := self._leaders(space)) else None
+        if not (ladder := self.ladder):
             return None
-        spec = overall.spec
-        return Contender(spec.contender, spec.method, spec.recipe, {c: t for c, t in chosen.items() if t})
+        if self.plan.raced and not ladder.steps and ladder.fallen:
+            # No source earned its place, so the run reports on the one that came nearest.
+            return max(ladder.fallen.values(), key=lambda each: each.chosen[None].merit)
+        return ladder.top
 
     @cached_property
     def subject(self) -> Contender | None:
@@ -79,12 +89,29 @@ class Standings:
         return next(iter(self.fixed_policies), None)
 
     @property
+    def parts(self) -> list[Contender]:
+        """The subject with its first source, its first two, and so on. They show what each source adds."""
+        if not (self.plan.control and (subject := self.subject)):
+            return []
+        sources = self.sources(subject.method)
+        climbed = self.ladder.steps if self.plan.spaces and self.ladder else []
+        parts = [subject.with_only(sources[:count]) for count in range(1, len(sources))]
+        return [
+            next((step for step in climbed if step.method == part.method), None) or self._with_its_trial(part)
+            for part in parts
+        ]
+
+    @property
+    def plain(self) -> Contender:
+        return self._with_its_trial(Contender(CONTROL, NoAugmentation(), self.recipe))
+
+    @property
     def control(self) -> Contender | None:
-        return self._fixed(CONTROL, NoAugmentation()) if self.plan.control else None
+        return self.plain if self.plan.control else None
 
     @property
     def fixed_policies(self) -> list[Contender]:
-        return [self._fixed(name, method) for name, method in self.plan.arms.items()]
+        return [self._with_its_trial(Contender(*arm, self.recipe)) for arm in self.plan.arms.items()]
 
     @property
     def equal_steps(self) -> Contender | None:
@@ -103,7 +130,8 @@ class Standings:
 
     def finals(self, contender: Contender) -> list[Trial]:
         """Its trainings on all the rows, in the order of the seeds."""
-        own = (t for t in self.trials.values() if t.spec.contender == contender.name)
+        named = (t for t in self.trials.values() if t.spec.contender == contender.name)
+        own = (trial for trial in named if trial.spec.method == contender.method)
         by_seed = {trial.spec.seed: trial for trial in own if trial.spec.final and trial.outcome}
         return [by_seed[seed] for seed in self.plan.seeds if seed in by_seed]
 
@@ -116,27 +144,36 @@ class Standings:
         true = self.evaluation.task.truth(rows.labels)
         return paired_difference(self.evaluation.score, true, rows.group_ids, *arms)
 
-    def _fixed(self, name: str, method: Method) -> Contender:
-        trial = self.trials.get(f"arm-{name}")
+    def _with_its_trial(self, fixed: Contender) -> Contender:
+        trial = self.trials.get(f"arm-{fixed.key}")
         # The first recipe's trial won nothing by luck, so it serves as the control's too.
-        if name == CONTROL and self.recipe == self.plan.recipes[0]:
+        if fixed.name == CONTROL and self.recipe == self.plan.recipes[0]:
             trial = trial or self.trials.get("control-1")
-        chosen = dict.fromkeys(self.evaluation.choices, trial) if trial and trial.outcome else {}
-        return Contender(name, method, self.recipe, chosen)
+        return replace(
+            fixed, chosen=dict.fromkeys(self.evaluation.choices, trial) if trial and trial.outcome else {}
+        )
 
-    def _winner(self, space: Space, choice: Choice) -> Trial | None:
-        trials = self.tried(space, "policy")
-        if self.is_raced(space):
-            keys = (
-                key
-                for screen in self.shortlist(space, choice)
-                for key in (screen.spec.contender, fold_key(screen.spec.contender, choice))
+    def _leaders(self, space: Space) -> dict[Choice, Contender]:
+        return {each: leader for each in self.evaluation.choices if (leader := self._leader(space, each))}
+
+    def _leader(self, space: Space, choice: Choice) -> Contender | None:
+        if not self.is_raced(space):
+            trained = [
+                trial for trial in self.tried(space, "policy") if trial.spec.key == trial.spec.contender
+            ]
+            best = max(trained, key=lambda trial: self._merit(trial, choice), default=None)
+            return (
+                Contender(best.spec.contender, best.spec.method, best.spec.recipe, {choice: best})
+                if best
+                else None
             )
-            trained = [self.trials[key] for key in keys if key in self.trials and self.trials[key].outcome]
-            trials = [trial for trial in trained if trial.spec.fold is None] or trained
-        if len(trials) == 1:
-            return trials[0]
-        return max(trials, key=lambda trial: self._merit(trial, choice), default=None)
+        # A policy that could not be trained gives its place to the next.
+        failed = {trial.spec.contender for trial in self.trials.values() if trial.failure}
+        failed -= {trial.spec.contender for trial in self.tried(space, "policy")}
+        screens = [trial for trial in self.tried(space, "screen") if trial.spec.contender not in failed]
+        adding = [trial for trial in screens if self.sources(trial.method)]
+        best = next(iter(self._ranked(adding or screens, choice)), None)
+        return Contender(best.spec.contender, best.spec.method, self.recipe) if best else None
 
     def _ranked(self, trials: list[Trial], choice: Choice = None) -> list[Trial]:
         """The first recipe or policy is the best across data sets, so a rival must lead by more than luck."""
@@ -145,7 +182,7 @@ class Standings:
         def head_start(spec: TrialSpec) -> float:
             if spec.stage == "screen":
                 return defaults.SCREEN_SHARE_OF_DEVIATION * (spec.number == 0)
-            return spec.recipe.model_copy(update={"self_training": first.self_training}) == first
+            return spec.recipe == first
 
         return sorted(
             trials, key=lambda t: -self._merit(t, choice) - self.evaluation.noise * head_start(t.spec)
@@ -155,10 +192,6 @@ class Standings:
         if choice is None or not trial.outcome:
             return trial.merit
         return self.evaluation.merit(trial.outcome, without=choice)
-
-
-def fold_key(contender: str, fold: int | None) -> str:
-    return contender if fold is None else f"{contender}-fold-{fold + 1}"
 
 
 def unseen_predictions(finals: Iterable[Trial]) -> dict[int, Values]:

@@ -7,6 +7,7 @@ from autoaug.config.options import SearchOptions
 from autoaug.config.space import Space, load_space
 from autoaug.edits.settings import Editing
 from autoaug.errors import ConfigError
+from autoaug.policy.added_rows import SourceName
 from autoaug.policy.builtin import BUILTIN_METHODS
 from autoaug.policy.methods import Dnd, Method, family
 from autoaug.policy.policy import Policy
@@ -18,6 +19,7 @@ class Contest:
     arms: dict[str, Method] = field(default_factory=dict)
     control: bool = True
     editing: Editing = field(default_factory=Editing)
+    turned_down: tuple[SourceName, ...] = ()  # A search found these of no use to the fixed policy.
 
     @property
     def is_about_text(self) -> bool:
@@ -43,4 +45,6 @@ def policy_contest(policy: Policy, dnd_mode: str | None) -> Contest:
         if not isinstance(method, Dnd):
             raise ConfigError(f"--dnd-mode is for DND policies, and this one is {method.kind}. Leave it out.")
         method = validated(Dnd, method.model_dump() | {"mode": dnd_mode}, "--dnd-mode")
-    return Contest(arms={"policy": method}, editing=policy.record.editing)
+    found = policy.record.provenance
+    turned_down = found.turned_down if found else ()
+    return Contest(arms={"policy": method}, editing=policy.record.editing, turned_down=turned_down)

@@ -2,24 +2,28 @@
 
 import functools
 import random
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from autoaug import defaults
+from autoaug.config.recipe import Recipe
 from autoaug.data.dataset import Splits
 from autoaug.data.rows import Rows
 from autoaug.data.tasks.base import Task, Values
 from autoaug.edits.settings import Editing
 from autoaug.edits.words import Reader
 from autoaug.errors import ModelError
-from autoaug.runs.evaluation import evaluation_of
+from autoaug.runs.evaluation import Evaluation, evaluation_of
 from autoaug.runs.plan import Plan
-from autoaug.search.planning.budget import least_seconds
+from autoaug.search.planning.budget import has_time_to_label, least_seconds
 from autoaug.search.preparing.contest import Contest
 from autoaug.search.preparing.recipes import recipes_to_try
-from autoaug.search.trials.ridge import left_out_fits
+from autoaug.search.preparing.sources import within_reach, without_addition
+from autoaug.search.preparing.teachers import frozen_features
 from autoaug.training.checkpoints import Checkpoint, find_checkpoint
+from autoaug.training.ridge import left_out_fits
 
 
 @dataclass(frozen=True)
@@ -54,14 +58,33 @@ def shortlist(splits: Splits, named: str | None = None) -> Shortlist:
 
 def with_best_encoder(plan: Plan, candidates: Shortlist, splits: Splits) -> tuple[Plan, Checkpoint]:
     """`plan` is for the cheapest candidate. A costlier one takes part only where the time budget has room."""
-    evaluation, budget = evaluation_of(splits, plan.metric), plan.options.time_budget
+    evaluation, budget = evaluation_of(within_reach(splits), plan.metric), plan.options.time_budget
     cheapest, *costlier = candidates.checkpoints
     affordable = [
         each for each in costlier if not budget or 2 * least_seconds(plan, evaluation, each) <= budget
     ]
     best, notes = probe(Shortlist((cheapest, *affordable), candidates.notes), splits)
     recipes = recipes_to_try(plan.options, evaluation, best, Contest(plan.spaces, plan.arms).is_about_text)
-    return plan.model_copy(update={"model": best.name, "recipes": recipes, "notes": plan.notes + notes}), best
+    plan = plan.model_copy(update={"model": best.name, "recipes": recipes, "notes": plan.notes + notes})
+    is_used = plan.spaces or any(arm.unlabeled for arm in plan.arms.values())
+    return _with_teachers(plan, best, evaluation) if "unlabeled" in plan.sources and is_used else plan, best
+
+
+def _with_teachers(plan: Plan, own: Checkpoint, evaluation: Evaluation) -> Plan:
+    """The model's own encoder, and those that were named or that suit the language."""
+    others = [find_checkpoint(name) for name in plan.options.teacher if name != "none"]
+    if not plan.options.teacher:
+        with suppress(ModelError):  # Offline, the model may be the only encoder.
+            others += shortlist(evaluation.splits).checkpoints
+    teachers = list(dict.fromkeys([own, *others]))
+    if plan.spaces and not has_time_to_label(plan, evaluation, teachers):
+        note = "The time budget is too short to learn from the unlabelled texts, so they are left out."
+        sources = tuple(source for source in plan.sources if source != "unlabeled")
+        spaces = (without_addition(plan.spaces[0], "unlabeled"), *plan.spaces[1:])
+        return plan.model_copy(update={"sources": sources, "spaces": spaces, "notes": (*plan.notes, note)})
+    names = tuple(each.name for each in teachers)
+    note = f"Learning from {plan.unlabeled:,} unlabelled texts too, with the help of {' and '.join(names)}."
+    return plan.model_copy(update={"teachers": names, "notes": (*plan.notes, note)})
 
 
 def probe(candidates: Shortlist, splits: Splits) -> tuple[Checkpoint, tuple[str, ...]]:
@@ -121,15 +144,6 @@ def _is_english(rows: Rows) -> bool:
 
 def _credits(checkpoint: Checkpoint, rows: Rows, splits: Splits) -> Values:
     """For each row, how well a ridge regression on all the others predicts it, at most 1."""
-    import torch
-
-    from autoaug.config.recipe import Recipe
-    from autoaug.training.classifier import Classifier
-    from autoaug.training.encoder import load_encoder
-
     task = splits.task
-    with torch.random.fork_rng(devices=[]):
-        model = Classifier(load_encoder(checkpoint.folder), task, Recipe(steps=0, head="logistic"))
-    features = model.features(rows.texts, rows.pairs).cpu().numpy().astype(np.float64)
-    load_encoder.cache_clear()  # This process plans trials, and trains none.
+    features = frozen_features(checkpoint, rows, task, Recipe(steps=0, head="logistic")).astype(np.float64)
     return task.probe_credits(task.truth(rows.labels), functools.partial(left_out_fits, features))

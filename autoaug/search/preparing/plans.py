@@ -17,7 +17,11 @@ from autoaug.data.tasks import Metric
 from autoaug.edits.lexicon import Lexicon
 from autoaug.edits.settings import Editing
 from autoaug.errors import ConfigError, offer
-from autoaug.policy.methods import NoAugmentation, needs_lexicon, text_operations
+from autoaug.policy.methods import (
+    NoAugmentation,
+    needs_lexicon,
+    text_operations,
+)
 from autoaug.policy.policy import Policy
 from autoaug.policy.record import Record
 from autoaug.registry.references import storable_name
@@ -27,6 +31,15 @@ from autoaug.search.planning.cost import mean_tokens, work_of_a_row
 from autoaug.search.planning.samplers import is_grid
 from autoaug.search.preparing.contest import Contest
 from autoaug.search.preparing.recipes import check_metrics, choose_metric, recipes_to_try
+from autoaug.search.preparing.sources import (
+    notes_on_reach,
+    notes_on_use,
+    on_this_data,
+    sources_in,
+    with_additions,
+    within_reach,
+)
+from autoaug.search.preparing.teachers import make_pool
 from autoaug.search.trials.inputs import Inputs
 from autoaug.training.checkpoints import Checkpoint
 
@@ -48,13 +61,14 @@ def make_plan(
     shown: tuple[Metric, ...] = (),
 ) -> Plan:
     """`shown` are further metrics that the caller will read."""
+    given, splits = splits, within_reach(splits)
     metric = choose_metric(options, splits)
     check_metrics((metric, *shown), splits)
-    evaluation, options = evaluation_of(splits, metric), _anchored(options)
+    evaluation, options = evaluation_of(splits, metric, options.robust_to), _anchored(options)
     recipes = recipes_to_try(options, evaluation, checkpoint, contest.is_about_text)
     # The screen is known to rank the default space's policies as the control's recipes do.
     is_default = not (options.space or options.recipe)
-    spaces, notes = contest.spaces, splits.notes
+    spaces, notes = contest.spaces, (*splits.notes, *notes_on_reach(given, splits))
     if (
         is_default
         and spaces[1:]
@@ -64,6 +78,20 @@ def make_plan(
         spaces = spaces[:1]
         notes += (
             "DND is left out, since on texts this long it adds half the time. --trials brings it back.",
+        )
+    editing = _editing(contest.editing, options, splits)
+    sources = sources_in(splits, editing)
+    raced = bool(spaces) and contest.is_about_text and (is_default if options.race is None else options.race)
+    if spaces and contest.is_about_text:
+        noise = [options.robust_to] if options.robust_to and not options.space else []
+        additions = [*sources, *noise] if raced else [*noise]
+        spaces = (with_additions(spaces[0], additions), *spaces[1:])
+    # Beside a search, a fixed policy is a baseline, and stays as it was published.
+    offered = [] if spaces else [source for source in sources if source not in contest.turned_down]
+    arms = {name: on_this_data(arm, sources, offered, recipes[0]) for name, arm in contest.arms.items()}
+    if not spaces:
+        notes += tuple(
+            note for name in arms for note in notes_on_use(contest.arms[name], arms[name], sources)
         )
     # With no control there is no gain to be sure of, and a grid brings its own seeds.
     seeds = (options.confirmation_seeds or defaults.MOST_SEEDS) if contest.control else 1
@@ -81,21 +109,21 @@ def make_plan(
         classes=splits.task.classes,
         labels={use: rows for use, rows in splits.label_counts.items() if rows or use != "held_back"},
         folds=len(evaluation.folds),
+        sources=sources,
         unlabeled=len(splits.unlabeled or ()),
+        added_fingerprint=given.added_fingerprint,
         trained_on=splits.train.sketch,
-        chosen_on=evaluation.rows.sketch,
+        chosen_on=(splits.validation or splits.train).sketch,
         notes=notes,
         model=checkpoint.name,
         metric=metric,
-        editing=_editing(contest.editing, options, splits),
+        editing=editing,
         recipes=recipes,
         control=contest.control,
-        arms=contest.arms,
+        arms=arms,
         spaces=spaces,
         trials=trial_count(options.trials, spaces),
-        raced=bool(spaces)
-        and contest.is_about_text
-        and (is_default if options.race is None else options.race),
+        raced=raced,
         seeds=tuple(map(int, confirming)),
         search_seed=int(search_seed),
     )
@@ -127,7 +155,9 @@ def make_inputs(plan: Plan, splits: Splits, checkpoint: Checkpoint, lexicon: Lex
     )
     operations = {operation for method in methods for operation in text_operations(method)}
     fitted = blank.fit(splits.train.texts, splits.train.pairs, operations=operations)
-    return Inputs(evaluation_of(splits, plan.metric), fitted, checkpoint, plan.options.device)
+    splits = within_reach(splits)
+    evaluation = evaluation_of(splits, plan.metric, plan.options.robust_to)
+    return Inputs(evaluation, fitted, checkpoint, plan.options.device, make_pool(plan, splits, methods))
 
 
 def _editing(base: Editing, options: SearchOptions, splits: Splits) -> Editing:
@@ -157,6 +187,5 @@ def _anchor(place: str | Path) -> str:
 
 
 def _anchored(options: SearchOptions) -> SearchOptions:
-    files = {"validation": options.validation, "test": options.test, "unlabeled": options.unlabeled}
-    anchored = {field: _anchor(place) for field, place in files.items() if isinstance(place, str)}
+    anchored = {field: _anchor(place) for field, place in options.files.items()}
     return options.model_copy(update=anchored | {"recipe": given_recipe(options)})

@@ -4,7 +4,7 @@ import math
 
 from autoaug import defaults
 from autoaug.config.options import SearchOptions
-from autoaug.config.recipe import Recipe, SelfTraining
+from autoaug.config.recipe import Recipe
 from autoaug.data.dataset import Splits
 from autoaug.data.tasks import Metric
 from autoaug.errors import ConfigError
@@ -43,8 +43,6 @@ def recipes_to_try(
     recipes = recipes or [
         each for each in _built_in(options, evaluation, checkpoint) if may_freeze or each.steps
     ]
-    if evaluation.splits.unlabeled and not recipes[0].self_training:
-        recipes[1:1] = [each.model_copy(update={"self_training": SelfTraining()}) for each in recipes[:3]]
     overrides = options.model_dump(include={"max_length", "sampling"}, exclude_none=True)
     recipes = [each.model_copy(update=overrides) for each in recipes]
     _check(recipes[0], evaluation, checkpoint.layers)

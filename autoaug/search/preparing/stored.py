@@ -44,7 +44,7 @@ def stored_lexicon(folder: RunFolder) -> Lexicon | None:
 
 def stored_inputs(folder: RunFolder, plan: Plan) -> Inputs:
     splits = stored_splits(folder, plan)
-    if splits.fingerprint != plan.fingerprint or len(splits.unlabeled or ()) != plan.unlabeled:
+    if splits.fingerprint != plan.fingerprint or splits.added_fingerprint != plan.added_fingerprint:
         raise RunError(
             f"The data in {plan.source} has changed since {plan.id} began, so its trials can't be compared "
             "with new ones. Restore the data, or start a new search."

@@ -8,6 +8,8 @@ from autoaug.search.planning.standings import Standings
 from autoaug.search.results.findings import Findings
 from autoaug.search.results.notes import notes_on
 from autoaug.search.results.publishing import publish
+from autoaug.search.results.reviewing import review_labels
+from autoaug.search.results.sources import findings_on_sources
 from autoaug.search.trials.inputs import Inputs
 
 _EXAMPLES = 12
@@ -29,7 +31,9 @@ def conclude(folder: RunFolder, standings: Standings, inputs: Inputs, seconds: f
             "measured_on": standings.evaluation.measured_on,
             "seeds": arms[findings.subject].seeds,
             "verdict": findings.verdict,
+            "robust_to": plan.options.robust_to,
             "seconds": seconds,
+            **findings_on_sources(standings, findings),
         }
     )
     details = {name: findings.details(name) for name in findings.results}
@@ -38,6 +42,7 @@ def conclude(folder: RunFolder, standings: Standings, inputs: Inputs, seconds: f
         Details(arms=details, class_rows=findings.class_rows, examples=examples, examples_of=findings.subject)
     )
     summary = summary.model_copy(update={"notes": tuple(notes_on(plan, inputs, trials, summary, details))})
+    folder.write(review_labels(standings.evaluation, trials, findings, summary))
     summary = publish(plan, inputs, summary, details)
     folder.write(summary)
     return summary

@@ -4,14 +4,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
+from autoaug.data.tasks import Metric
 from autoaug.data.tasks.base import Values
-from autoaug.policy.methods import NoAugmentation
+from autoaug.policy.methods import Method, NoAugmentation
 from autoaug.policy.record import Gain, Scores
 from autoaug.runs.evaluation import Validation
 from autoaug.runs.intervals import Difference, verdict_on
 from autoaug.runs.summary import CONTROL, EQUAL_STEPS, RUNNER_UP, WINNER_OF, Arm, ArmDetails, Verdict
 from autoaug.runs.trials import Trial
-from autoaug.search.planning.standings import Contender, Standings, unseen_predictions
+from autoaug.search.planning.contenders import Contender
+from autoaug.search.planning.standings import Standings, unseen_predictions
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,13 +21,14 @@ class Result:
     """What came of one contender."""
 
     name: str
+    method: Method  # As training left it.
     trials: list[Trial]  # Its final trainings or, where there are none, its cross-validation.
     validation: Validation
     predictions: dict[int, Values]  # By seed, on the rows that measure the gain.
 
     @property
     def augments(self) -> bool:
-        return not isinstance(self.trials[0].method, NoAugmentation)
+        return self.method != NoAugmentation()
 
     @property
     def trains_encoder(self) -> bool:
@@ -38,8 +41,9 @@ class Findings:
         self._plan, self._evaluation = standings.plan, standings.evaluation
         self._task = self._evaluation.task
         self._true = self._task.truth(self._evaluation.measuring_rows.labels)
+        self._clean = slice(len(self._true) // (2 if self._evaluation.robust_to else 1))  # Then noised rows.
         self.results = self._arms()  # By the arm's name.
-        self._baseline = self.results.get(EQUAL_STEPS) or self.results.get(CONTROL)
+        self.baseline = self.results.get(EQUAL_STEPS) or self.results.get(CONTROL)
 
     @property
     def subject(self) -> str | None:
@@ -53,9 +57,9 @@ class Findings:
 
     @property
     def gain(self) -> Gain | None:
-        if self.subject and self._baseline and not self.results[self.subject].augments:
+        if self.subject and self.baseline and not self.results[self.subject].augments:
             return Gain(mean=0, low=0, high=0)  # The policy under test is the control itself.
-        return self._main_difference.gain if self._main_difference else None
+        return self.main_difference.gain if self.main_difference else None
 
     @property
     def verdict(self) -> Verdict | None:
@@ -66,25 +70,28 @@ class Findings:
 
     def arm(self, name: str) -> Arm:
         result, plan, measured_on = self.results[name], self._plan, self._evaluation.measured_on
-        metrics = {
-            metric: fmean(self._task.score(metric, self._true, each) for each in result.predictions.values())
-            for metric in self._task.metrics
-        }
+        metrics = {metric: self.mean_score(result, self._clean, metric) for metric in self._task.metrics}
         return Arm(
             validation=result.validation.score,
             smooth_score=result.validation.smooth_score,
             test=metrics[plan.metric] if measured_on == "test" else None,
             held_back=metrics[plan.metric] if measured_on == "held-back" else None,
+            noised=self.mean_score(result, slice(self._clean.stop, None)) if plan.options.robust_to else None,
             gain=self._gain_of(name),
             metrics=metrics,
             steps=round(fmean(trial.outcome.steps for trial in result.trials if trial.outcome)),
             seeds=len(result.trials) if self._evaluation.confirms else 0,
         )
 
+    def mean_score(self, result: Result, rows: slice = slice(None), metric: Metric | None = None) -> float:
+        """Over its seeds, on the rows that measure the gain."""
+        metric, true = metric or self._plan.metric, self._true[rows]
+        return fmean(self._task.score(metric, true, each[rows]) for each in result.predictions.values())
+
     def details(self, name: str) -> ArmDetails:
         result = self.results[name]
         return ArmDetails(
-            method=result.trials[0].method,
+            method=result.method,
             recipe=result.trials[0].spec.recipe,
             threads=result.trials[0].spec.threads,
             seed_scores={trial.spec.seed: self._scores(trial) for trial in result.trials},
@@ -98,15 +105,16 @@ class Findings:
     def _scores(self, trial: Trial) -> Scores:
         tested = trial.outcome if self._evaluation.measured_on == "test" else None
         return Scores(
-            validation=trial.score, test=tested and self._evaluation.score(self._true, tested.unseen)
+            validation=trial.score,
+            test=tested and self._evaluation.score(self._true[self._clean], tested.unseen[self._clean]),
         )
 
     @cached_property
-    def _main_difference(self) -> Difference | None:
+    def main_difference(self) -> Difference | None:
         return self._difference(self.subject) if self.subject else None
 
     def _gain_of(self, name: str) -> Gain | None:
-        main = self._main_difference
+        main = self.main_difference
         if name == self.subject or not main:
             return main.gain if main else None
         # Only the subject's steps are matched where copies add steps.
@@ -114,7 +122,7 @@ class Findings:
         return own.with_spread_of(main).gain if own else None
 
     def _difference(self, name: str) -> Difference | None:
-        result, baseline = self.results[name], self._baseline
+        result, baseline = self.results[name], self.baseline
         # DND has to take steps, so it has no control at equal steps where a frozen encoder won.
         if not (baseline and result.augments and result.trains_encoder == baseline.trains_encoder):
             return None
@@ -125,7 +133,7 @@ class Findings:
         contenders = {WINNER_OF[space.family]: standings.best(space) for space in plan.spaces}
         contenders |= {CONTROL: standings.control} | {each.name: each for each in standings.fixed_policies}
         contenders[EQUAL_STEPS] = standings.equal_steps
-        results = {name: each and self._result(each) for name, each in contenders.items()}
+        results = {name: each and self.result_of(each) for name, each in contenders.items()}
         if plan.spaces and (control := results[CONTROL]):
             searched = WINNER_OF["text"] in results
             edits = results.get(WINNER_OF["text"] if searched else next(iter(plan.arms), ""))
@@ -135,20 +143,28 @@ class Findings:
                 results[WINNER_OF["text"]] = edits
         return {name: result for name, result in results.items() if result}
 
-    def _result(self, contender: Contender) -> Result | None:
+    def result_of(self, contender: Contender) -> Result | None:
         standings, evaluation = self._standings, self._evaluation
-        chosen = {choice: trial.outcome for choice, trial in contender.chosen.items() if trial.outcome}
+        chosen = contender.chosen
         if not (chosen or evaluation.final_training_validates):
             return None
         if not evaluation.confirms:
             validation, trial = evaluation.validation(chosen, []), contender.chosen[None]
             assert validation.predictions is not None
-            return Result(contender.name, [trial], validation, {trial.spec.seed: validation.predictions})
+            return Result(
+                contender.name, trial.method, [trial], validation, {trial.spec.seed: validation.predictions}
+            )
         finals = standings.finals(contender)
         subject = standings.subject
-        decides = contender.name.startswith(CONTROL) or (subject and subject.name == contender.name)
+        decides = contender.name.startswith(CONTROL) or (subject and subject.key == contender.key)
         if len(finals) < (min(2, len(self._plan.seeds)) if decides else 1):
             return None  # One seed of several would hide how much seeds differ.
         # Seeds that were added for the verdict's sake must not choose, since the test rows called for them.
         sure = [trial.outcome for trial in finals[: len(standings.sure_seeds)] if trial.outcome]
-        return Result(contender.name, finals, evaluation.validation(chosen, sure), unseen_predictions(finals))
+        return Result(
+            contender.name,
+            finals[0].method,
+            finals,
+            evaluation.validation(chosen, sure),
+            unseen_predictions(finals),
+        )

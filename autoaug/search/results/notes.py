@@ -16,8 +16,7 @@ def notes_on(
         (trial.outcome for trial in trials if trial.outcome), key=lambda each: each.truncated
     ).notes
     if len(plan.recipes) > 1 and (control := arms.get(CONTROL)):
-        unused = plan.unlabeled and not control.recipe.self_training
-        yield f"Training: {control.recipe.in_words}{', with no self-training' if unused else ''}."
+        yield f"Training: {control.recipe.in_words}."
     if failures := [trial.failure for trial in trials if trial.failure]:
         yield f"{len(failures)} of {len(trials)} trials failed, the first with: {failures[0]}"
     if any(trial.skipped for trial in trials):
@@ -36,7 +35,7 @@ def notes_on(
     if (winner := arms.get(WINNER_OF["text"])) and text_operations(winner.method):
         rows = inputs.splits.train
         if (share := inputs.policy(winner.method).changeable_share(rows.texts, rows.pairs)) < 0.9:
-            yield f"The searched policy can change {share:.0%} of the training rows."
+            yield f"The winner can change {share:.0%} of the training rows."
     if WINNER_OF["dnd"] in arms and CONTROL in arms:
         yield from _on_dnd(summary, arms)
 
@@ -47,11 +46,11 @@ def _on_dnd(summary: Summary, arms: dict[str, ArmDetails]) -> Iterator[str]:
         yield "DND can't train a frozen encoder, so it took the best other recipe and has no gain."
     elif dnd.gain and dnd.gain.mean < 0:
         yield (
-            f"DND lost to no augmentation by {-100 * dnd.gain.mean:.1f} points on the {summary.measured_on} "
+            f"DND lost to plain training by {-100 * dnd.gain.mean:.1f} points on the {summary.measured_on} "
             "rows, so there is no reason to use it on this data."
         )
     elif summary.gain_of != WINNER_OF["dnd"] and (dnd.validation or 0.0) > (text.validation or 0.0):
         yield (
-            "DND scored higher than the text winner on validation. Its alias is best-dnd. It acts on "
+            "DND scored higher than the winner on validation. Its alias is best-dnd. It acts on "
             "embeddings, so it needs the PyTorch or Trainer adapter in place of `augment`."
         )

@@ -5,8 +5,9 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from autoaug.data.columns.names import is_invented
-from autoaug.data.options import DRAWING, READING
-from autoaug.policy.methods import Family, family, needs_lexicon
+from autoaug.data.options import DRAWING, READING, UNLABELED_WORDS
+from autoaug.policy.added_rows import ADDED_SOURCES
+from autoaug.policy.methods import Family, family, needs_lexicon, sources_of
 from autoaug.policy.policy import Policy
 from autoaug.policy.record import Provenance, Scores
 from autoaug.registry.describing import loading_lines
@@ -57,6 +58,9 @@ def _provenance(plan: Plan, inputs: Inputs, summary: Summary, name: str, details
     stands_in = name == CONTROL or (name == WINNER_OF["text"] and summary.gain_of == RUNNER_UP)
     has_verdict = stands_in or name == summary.gain_of
     split = plan.options.model_dump(include={"seed", *READING, *DRAWING}, exclude_none=True)
+    if plan.options.unlabeled in UNLABELED_WORDS:  # A file's path is no part of a policy.
+        split["unlabeled"] = plan.options.unlabeled
+    left_out = [source for source in plan.sources if source not in sources_of(details.method)]
     return Provenance(
         run=plan.id,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -77,6 +81,11 @@ def _provenance(plan: Plan, inputs: Inputs, summary: Summary, name: str, details
         gain=summary.gain if has_verdict else arm.gain,
         verdict=summary.verdict if has_verdict else arm.gain and verdict_on(arm.gain),
         gain_of="the best policy that augments" if stands_in else None,
+        sources=summary.sources if name == summary.gain_of else {},
+        gain_alone=summary.gain_alone if name == summary.gain_of else None,
+        turned_down=tuple(source for source in left_out if source in (*summary.turned_down, *ADDED_SOURCES)),
+        robust_to=plan.options.robust_to,
+        teachers=plan.teachers if details.method.unlabeled else (),
         libraries=_versions(),
     )
 

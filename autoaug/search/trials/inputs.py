@@ -9,15 +9,18 @@ from typing import TYPE_CHECKING
 
 from autoaug.config.recipe import Recipe
 from autoaug.data.dataset import Splits
+from autoaug.data.rows import Rows
 from autoaug.data.tasks.base import Values
 from autoaug.policy.methods import Method
 from autoaug.policy.policy import Policy
 from autoaug.runs.evaluation import Evaluation
 from autoaug.storage import cache, write_atomically
 from autoaug.training.checkpoints import Checkpoint
+from autoaug.training.pool import Pool
 
 if TYPE_CHECKING:
     from autoaug.training.classifier import Classifier
+    from autoaug.training.committee import Opinion
     from autoaug.training.encoder import Encoder
     from autoaug.training.loop import Trained
 
@@ -30,8 +33,10 @@ class Inputs:
     blank: Policy  # The editing settings, the synonyms and whatever was fitted, with no method yet.
     checkpoint: Checkpoint
     device: str | None = None
+    pool: Pool | None = None
     model_files: dict[str, bytes] | None = None  # For workers that may not see the driver's disk.
     frozen_features: dict[str, Values] = field(default_factory=dict)  # A worker's, for all its screens.
+    opinions: dict[int, "Opinion"] = field(default_factory=dict)  # Likewise, by fold.
 
     @property
     def splits(self) -> Splits:
@@ -48,14 +53,22 @@ class Inputs:
 
     def train(self, rows: Sequence[int], method: Method, recipe: Recipe, seed: int) -> "Trained":
         """On these of the training rows."""
-        from autoaug.training.loop import train
+        from autoaug.training.added import train_with_sources
 
         def judge(model: "Classifier") -> float:
             return self.evaluation.score(self.evaluation.true, model.predict(self.evaluation.rows))
 
         policy, splits = self.policy(method), self.splits
-        labelled = splits.train.take(rows)
-        return train(self.encoder(), labelled, splits.task, policy, recipe, seed, judge, splits.unlabeled)
+        labelled, extra = splits.train.take(rows), self.extra_rows(rows)
+        return train_with_sources(
+            self.encoder(), labelled, splits.task, policy, recipe, seed, judge, extra, self.pool
+        )
+
+    def extra_rows(self, trained: Sequence[int]) -> Rows | None:
+        """Those that belong with no training row but these. The others would give away a row that scores."""
+        taught, splits = set(trained), self.splits
+        kept = (row for row, ties in enumerate(splits.extra_ties) if taught.issuperset(ties))
+        return splits.extra and splits.extra.take(kept)
 
     @cached_property
     def _model_folder(self) -> Path:

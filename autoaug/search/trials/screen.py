@@ -1,6 +1,5 @@
 """A cheap look at a policy: a ridge head on the frozen encoder's features of the policy's rows."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,51 +9,62 @@ from autoaug.config.recipe import Recipe
 from autoaug.data.tasks import Task
 from autoaug.data.tasks.base import Values
 from autoaug.policy.augmented import AugmentedRows
+from autoaug.policy.methods import ClassNames, SoftEda
 from autoaug.runs.evaluation import Fit
 from autoaug.runs.trials import TrialSpec
 from autoaug.search.trials.inputs import Inputs
-from autoaug.search.trials.ridge import ridge_predictions
+from autoaug.training.added import extra_rows, pseudo_labelled
 from autoaug.training.classifier import Classifier
+from autoaug.training.committee import Committee, Opinion
+from autoaug.training.pool import texts_with_pairs
+from autoaug.training.ridge import Ridge
 
 
 def screen(inputs: Inputs, spec: TrialSpec) -> Iterator[tuple[Fit, Task, torch.Tensor]]:
     """For each fit, the logits of the rows that it scores. A copy leaves a fold with its original."""
-    train, scored = inputs.splits.train, inputs.evaluation.rows
-    encoder, task = inputs.encoder(), inputs.splits.task.fitted(train.labels)
+    splits, train = inputs.splits, inputs.splits.train
+    encoder, task = inputs.encoder(), splits.task.fitted(train.labels)
     encoder.reset()
     reading = spec.recipe.model_dump(include={"pooling", "max_length", "precision"})
     model = Classifier(encoder, task, Recipe(steps=0, head="logistic", **reading))
     known = inputs.frozen_features
-    if not known:
-        known["train"] = _features(model, train.texts, train.pairs)
-        known["scored"] = known["train"] if scored is train else _features(model, scored.texts, scored.pairs)
+    sets = {"train": train, "scored": inputs.evaluation.rows, "extra": splits.extra, "pool": splits.unlabeled}
+    for name, each in sets.items():
+        if each and name not in known:
+            known[name] = model.features(each.texts, each.pairs).cpu().numpy()
+    features_of = {
+        text: features
+        for name, each in sets.items()
+        if each
+        for text, features in zip(texts_with_pairs(each.texts, each.pairs), known[name], strict=True)
+    }
 
     policy = inputs.policy(spec.method)
-    rows = policy.augment(train.texts, train.labels, pairs=train.pairs, seed=spec.seed, classes=task)
-    source = np.array([-1 if row is None else row for row in rows.source])
-    features = known["train"][source]
-    if added := [row for row, origin in enumerate(rows.origins) if origin != "original"]:
-        pairs = train.pairs and [rows.pairs[row] for row in added]
-        features[added] = _features(model, [rows.texts[row] for row in added], pairs)
-    targets = task.head_targets(torch.tensor(rows.targets, dtype=torch.float64)).numpy()
+    own = policy.augment(train.texts, train.labels, pairs=train.pairs, seed=spec.seed, classes=task)
+    if made := own.take(row for row, origin in enumerate(own.origins) if origin != "original"):
+        features = model.features(made.texts, train.pairs and made.pairs).cpu().numpy()
+        features_of = dict(zip(texts_with_pairs(made.texts, made.pairs), features, strict=True)) | features_of
     for fit in inputs.evaluation.fits():
-        kept = np.flatnonzero(np.isin(source, [-1, *fit.trained]))
-        weights = _weights(rows, kept, spec.recipe.balanced_head or spec.recipe.sampling != "shuffled")
-        others = known["scored"][list(fit.scored)]
-        yield fit, task, torch.from_numpy(ridge_predictions(features[kept], targets[kept], weights, others))
+        taught = {None, *fit.trained}
+        rows = own.take(row for row, source in enumerate(own.source) if source in taught)
+        rows += extra_rows(policy, inputs.extra_rows(fit.trained), task, len(fit.trained))
+        if spec.method.unlabeled and inputs.pool:
+            rows += pseudo_labelled(policy, _opinion(inputs, fit, task), task, len(fit.trained))
+        features = np.array([features_of[text] for text in texts_with_pairs(rows.texts, rows.pairs)])
+        logits = _fitted(task, rows, features, spec.recipe, known["scored"][list(fit.scored)])
+        yield fit, task, torch.from_numpy(logits)
 
 
-def _features(model: Classifier, texts: list[str], pairs: list[str] | None) -> Values:
-    return model.features(texts, pairs).cpu().double().numpy()
+def _fitted(task: Task, rows: AugmentedRows, features: Values, recipe: Recipe, others: Values) -> Values:
+    weights = np.array(rows.head_weights(task.one_class_a_row and recipe.balances_head))
+    return Ridge(features, weights).predictions(task.head_targets(torch.tensor(rows.targets)).numpy(), others)
 
 
-def _weights(rows: AugmentedRows, kept: Values, balanced: bool) -> Values:
-    """A row and its copies share one weight, or their number alone would weaken the penalty."""
-    versions = Counter(rows.source)
-    weights = np.array(rows.weights) / [1 if row is None else versions[row] for row in rows.source]
-    weights = weights[kept]
-    if balanced:
-        _, class_of = np.unique([str(rows.labels[row]) for row in kept], return_inverse=True)
-        sizes = np.bincount(class_of, weights)
-        weights *= sizes.mean() / sizes[class_of]
-    return weights
+def _opinion(inputs: Inputs, fit: Fit, task: Task) -> Opinion:
+    """The frozen teachers', from the labelled rows and the classes' names. All the screens share it."""
+    if fit.fold not in inputs.opinions:
+        assert inputs.pool
+        rows, names = inputs.splits.train.take(fit.trained), inputs.policy(SoftEda(class_names=ClassNames()))
+        teaching = names.augment(rows.texts, rows.labels, pairs=rows.pairs, classes=task)
+        inputs.opinions[fit.fold] = Committee(inputs.pool, task, teaching).opinion()
+    return inputs.opinions[fit.fold]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from autoaug.config.recipe import Recipe
-from autoaug.data.tasks.base import Hedge, Task
+from autoaug.data.tasks.base import Hedge, Prediction, Task
 from autoaug.policy.methods import Method
 from autoaug.runs.evaluation import Fit
 from autoaug.runs.trials import Outcome, TrialSpec
@@ -24,7 +24,7 @@ class _Scored:
     """One fit's answers for the rows that it scores."""
 
     rows: list[int]
-    predictions: list[float]
+    predictions: list[Prediction]
     hedges: list[Hedge]
 
     @classmethod
@@ -49,6 +49,7 @@ def import_libraries() -> None:
 
 def run_trial(inputs: Inputs, spec: TrialSpec) -> Outcome:
     from autoaug.search.trials.screen import screen
+    from autoaug.search.trials.study import study_labels
     from autoaug.training.loop import using_threads
 
     inputs.encoder()  # Loading it is no part of a trial's time.
@@ -58,10 +59,14 @@ def run_trial(inputs: Inputs, spec: TrialSpec) -> Outcome:
             outcome, _ = train_final(inputs, spec.method, spec.recipe, spec.seed)
         elif spec.stage == "screen":
             outcome = _outcome(inputs, spec.recipe, [_Scored.of(*each) for each in screen(inputs, spec)])
+            if spec.number == 0:
+                features = inputs.frozen_features
+                study = study_labels(inputs.evaluation, features["train"], features["scored"])
+                outcome = outcome.model_copy(update={"study": study})
         else:
             trainings, scored = zip(*_fits(inputs, spec), strict=True)
             outcome = _outcome(inputs, spec.recipe, list(scored), trainings[-1])
-    learned = None if outcome.learned == spec.method else outcome.learned
+    learned = None if outcome.learned in (spec.method, *spec.fold_methods) else outcome.learned
     return outcome.model_copy(update={"seconds": time.monotonic() - started, "learned": learned})
 
 
@@ -70,7 +75,7 @@ def train_final(inputs: Inputs, method: Method, recipe: Recipe, seed: int) -> tu
     evaluation, splits = inputs.evaluation, inputs.splits
     trained = inputs.train(range(len(splits.train)), method, recipe, seed)
     trained.model.mixed_precision = False
-    unseen = trained.model.predict(splits.unseen) if splits.unseen else []
+    unseen = trained.model.predict(evaluation.unseen) if evaluation.unseen else []
     fits = evaluation.fits() if evaluation.final_training_validates else []
     return _outcome(inputs, recipe, [_score(inputs, fit, trained) for fit in fits], trained, unseen), trained
 
@@ -78,7 +83,8 @@ def train_final(inputs: Inputs, method: Method, recipe: Recipe, seed: int) -> tu
 def _fits(inputs: Inputs, spec: TrialSpec) -> Iterator[tuple["Trained", _Scored]]:
     recipe = inputs.evaluation.recipe_of_a_fit(spec.recipe)
     for fit in inputs.evaluation.fits(spec.fold):
-        trained = inputs.train(fit.trained, spec.method, recipe, spec.seed + fit.fold)
+        method = spec.fold_methods[fit.fold] if spec.fold_methods else spec.method
+        trained = inputs.train(fit.trained, method, recipe, spec.seed + fit.fold)
         yield trained, _score(inputs, fit, trained)
 
 
@@ -92,7 +98,7 @@ def _outcome(
     recipe: Recipe,
     scored: list[_Scored],
     trained: "Trained | None" = None,
-    unseen: list[float] | None = None,
+    unseen: list[Prediction] | None = None,
 ) -> Outcome:
     evaluation, splits, encoder = inputs.evaluation, inputs.splits, inputs.encoder()
     predictions = dict(pair for each in scored for pair in zip(each.rows, each.predictions, strict=True))

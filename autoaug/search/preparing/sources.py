@@ -1,0 +1,106 @@
+"""Which sources of rows a run has, and how they join its policies and spaces."""
+
+import random
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import Any
+
+from autoaug import defaults
+from autoaug.config.files import shipped
+from autoaug.config.recipe import Recipe
+from autoaug.config.space import Space, load_space
+from autoaug.data.dataset import Splits
+from autoaug.data.rows import Rows
+from autoaug.data.wording import counted
+from autoaug.edits.settings import Editing
+from autoaug.policy.added_rows import ADDED_SOURCES, SourceName
+from autoaug.policy.methods import Method, sources_of, with_only, with_sources_on
+from autoaug.policy.sources.class_names import in_words
+from autoaug.search.planning.cost import mean_tokens
+
+_WORDS: dict[SourceName, tuple[str, str]] = {
+    "extra-rows": ("extra rows", "--extra-rows"),
+    "unlabeled": ("unlabelled texts", "--unlabeled"),
+}
+
+
+def sources_in(splits: Splits, editing: Editing) -> tuple[SourceName, ...]:
+    has_names = any(in_words(label, editing.descriptions) for label in splits.task.classes)
+    present: dict[SourceName, object] = {
+        "class-names": has_names and splits.train.pairs is None,
+        "copies": True,
+        "extra-rows": splits.extra,
+        "unlabeled": splits.unlabeled,
+    }
+    return tuple(source for source, is_there in present.items() if is_there)
+
+
+def with_additions(space: Space, names: Collection[str]) -> Space:
+    """With the dimensions of these shipped additions, where it has no settings of its own for them."""
+    for name, path in shipped("search_spaces/additions").items():
+        if name in names:
+            addition = load_space(str(path))
+            if (method := _joined(space.method, addition.method)) is not None:
+                dimensions = space.dimensions | addition.dimensions
+                space = space.model_copy(update={"method": method, "dimensions": dimensions})
+    return space
+
+
+def without_addition(space: Space, field: str) -> Space:
+    method = {name: settings for name, settings in space.method.items() if name != field}
+    dimensions = {name: each for name, each in space.dimensions.items() if each.places[0][0] != field}
+    return space.model_copy(update={"method": method, "dimensions": dimensions})
+
+
+def _joined(method: dict[str, Any], addition: dict[str, Any]) -> dict[str, Any] | None:
+    ((field, settings),) = (each for each in addition.items() if each[0] != "kind")
+    if field == "operations":
+        return method | {field: method[field] | settings}
+    return None if method.get(field) else method | {field: settings}
+
+
+def within_reach(splits: Splits) -> Splits:
+    """Every training reads all the added rows, so of very many or very long ones it gets a sample."""
+
+    def sample(rows: Rows | None, tokens: int) -> list[int]:
+        count = max(defaults.LEAST_SAMPLE, int(tokens / mean_tokens(rows))) if rows else 0
+        return sorted(random.Random(0).sample(range(len(rows or ())), min(count, len(rows or ()))))
+
+    pool, extra = sample(splits.unlabeled, defaults.POOL_TOKENS), sample(splits.extra, defaults.EXTRA_TOKENS)
+    is_enough = len(pool) >= defaults.FEWEST_UNLABELED_ROWS
+    return replace(
+        splits,
+        unlabeled=splits.unlabeled.take(pool) if splits.unlabeled and is_enough else None,
+        extra=splits.extra and splits.extra.take(extra),
+        extra_ties=tuple(splits.extra_ties[row] for row in extra),
+    )
+
+
+def notes_on_reach(given: Splits, used: Splits) -> Iterator[str]:
+    if given.unlabeled and not used.unlabeled:
+        texts = counted(len(given.unlabeled), "unlabelled text")
+        yield f"Left out {texts}, since it takes {defaults.FEWEST_UNLABELED_ROWS} to learn anything from."
+    for kind, whole, part in (
+        ("unlabelled texts", given.unlabeled, used.unlabeled),
+        ("extra rows", given.extra, used.extra),
+    ):
+        if whole and part and len(part) < len(whole):
+            yield f"Using a sample of {len(part):,} of the {len(whole):,} {kind}, to keep training quick."
+
+
+def on_this_data(
+    method: Method, present: Collection[SourceName], offered: Collection[SourceName], recipe: Recipe
+) -> Method:
+    """Without its settings for added rows that the data lacks, and with those that it is offered."""
+    lacking = set(ADDED_SOURCES).difference(present).intersection(sources := sources_of(method))
+    kept = with_only(method, set(sources) - lacking) if lacking else method
+    return with_sources_on(kept, offered, recipe.self_training)
+
+
+def notes_on_use(stored: Method, used: Method, present: Collection[SourceName]) -> Iterator[str]:
+    """Where a fixed policy is not trained with the added rows that one would expect."""
+    for source, (rows, option) in _WORDS.items():
+        if source in sources_of(stored) and source not in present:
+            yield f"This policy was found with {rows}, and will score lower without. Give them with {option}."
+        elif source in present and source not in sources_of(used):
+            yield f"The search that found this policy turned down the {rows}, so they are not used."
