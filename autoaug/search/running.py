@@ -1,5 +1,6 @@
 """Taking one run or a whole grid of them through one cluster."""
 
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
@@ -55,19 +56,25 @@ class Workers:
         from autoaug.search.cluster.tuner import run_experiment
 
         cluster = self._cluster
-        if dashboard := cluster.dashboard_url:
-            watcher.tell(f"Ray dashboard: {dashboard} ({cluster.token_hint})")
+        dashboard = cluster.dashboard_url and f"{cluster.dashboard_url}/{self.actors.page()}"
+        if dashboard:
+            watcher.tell(f"Trials in Ray's dashboard: {dashboard} ({cluster.token_hint})")
         schedule = Runs(iter(runs), self.actors.slots, dashboard, watcher, ship_model=not cluster.is_local)
         try:
             run_experiment(schedule, self.actors, self._loggers, logs, cluster.folder)
         except BaseException as error:
             schedule.abandon("interrupted" if isinstance(error, KeyboardInterrupt) else str(error))
             raise
-        if dashboard and (keep_dashboard or not cluster.is_local):
+        kept = logs / "trials" if (logs / "trials").is_dir() else "logs/trials in its cell's folder"
+        stays = dashboard and (keep_dashboard or not cluster.is_local)
+        closes = "Ray's dashboard closes now. " if dashboard and not stays else ""
+        watcher.tell(f"{closes}Each trial's log is in {kept}.")
+        if stays:
             time.sleep(_SECONDS_TO_REPORT)
-        if dashboard and keep_dashboard:
+        if stays and cluster.is_local:
             self.actors.close()
-            watcher.tell(f"The dashboard stays up at {dashboard} until you press Ctrl-C.")
+            sys.modules["ray"].shutdown()  # Or the dashboard would show the job as still running.
+            watcher.tell(f"The search is over. Ray's dashboard stays up until you press Ctrl-C: {dashboard}")
             wait_for_interrupt()
 
 
@@ -104,7 +111,7 @@ class Runs:
         self._record(work, log, result, None)
 
     def failed(self, work: Work, cause: str, log: str = "") -> None:
-        self._watcher.tell(f"{work.title} failed: {cause}")
+        self._watcher.tell(f"Trial {work.key} failed: {cause}")
         self._record(work, log, None, cause)
 
     def abandon(self, cause: str) -> None:

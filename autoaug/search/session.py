@@ -74,7 +74,7 @@ class Session:
 
     def record(self, key: str, log: str, result: dict[str, Any] | None, failure: str | None) -> None:
         spec, _ = self._running.pop(key)
-        self.folder.write_file(f"logs/trials/{key}.log", log.encode())
+        self.folder.write_file(f"logs/trials/{key}.log", log.encode(errors="replace"))
         outcome = None if result is None else Outcome.model_validate(result)
         self._log(Trial(spec=spec, outcome=outcome, failure=failure, elapsed=self._elapsed))
         self._report()
@@ -120,8 +120,9 @@ class Session:
 
     def _start(self, spec: TrialSpec) -> Work:
         self._running[spec.key] = spec, time.monotonic()
-        self._report()
-        title = f"{self.plan.name or self.plan.dataset} {spec.key} ({spec.method.kind})"
+        progress = self._report()
+        place = f"trial {progress.done + len(self._running)} of about {progress.total}"
+        title = f"{self.plan.name or self.plan.dataset} {spec.key} ({place}): {_describe(spec)}"
         return Work(f"{self.plan.id}/{spec.key}", title, self.inputs, spec.model_dump(mode="json"))
 
     def _seconds_left(self) -> list[tuple[TrialSpec, float]]:
@@ -141,7 +142,7 @@ class Session:
                     return peers
         return []
 
-    def _report(self) -> None:
+    def _report(self) -> Progress:
         running = self._seconds_left()
         ended = [trial.spec for trial in self._trials if not trial.skipped]
         expected = cost.still_expected(self._standings, ended + [spec for spec, _ in running])
@@ -161,6 +162,14 @@ class Session:
         )
         self.folder.write(progress)
         self._watch(progress)
+        return progress
+
+
+def _describe(spec: TrialSpec) -> str:
+    """What sets a trial apart: its point in the search space, or else its recipe and seed."""
+    point = spec.parameters or spec.recipe.model_dump(exclude_defaults=True) | {"seed": spec.seed}
+    values = (f"{name}={value:{'.3g' if isinstance(value, float) else ''}}" for name, value in point.items())
+    return ", ".join(["no augmentation" if spec.method.kind == "none" else spec.method.kind, *values])
 
 
 def _kind(spec: TrialSpec) -> tuple[str, str]:

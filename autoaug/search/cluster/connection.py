@@ -52,7 +52,7 @@ class Cluster:
             return "It asks for the token that is in RAY_AUTH_TOKEN."
         chosen = os.environ.get("RAY_AUTH_TOKEN_PATH")
         path = shlex.quote(chosen) if chosen else "~/.ray/auth_token"
-        return f"`cat {path}` prints the token that it asks for."
+        return f"`cat {path}; echo` prints the token that it asks for."
 
 
 @contextmanager

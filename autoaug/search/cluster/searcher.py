@@ -123,10 +123,10 @@ class ScheduleSearcher(Searcher):
             if not (report := self._reports.pop(trial_id, None)):
                 self._unheard.append(work)
             elif report.result:
-                self._schedule.succeeded(work, report.result, report.log)
+                self._schedule.succeeded(work, report.result, f"{report.log}{report.last_line}\n")
             else:
                 self._check_interrupt()  # The signal may be what ended the worker.
-                self._schedule.failed(work, report.failure, report.log)
+                self._schedule.failed(work, report.failure, f"{report.log}{report.last_line}\n")
             self._unheard_in_a_row = 0 if report else self._unheard_in_a_row + 1
             self._at_barrier = False
             self._export_figures()

@@ -34,6 +34,12 @@ class Report:
     log: str = ""
     worker_died: bool = False
 
+    @property
+    def last_line(self) -> str:
+        if not self.result:
+            return f"Failed: {self.failure}"
+        return "Finished" if self.result["score"] is None else f"Score: {self.result['score']:.4f}"
+
 
 class Worker:
     """Runs one trial after another."""
@@ -59,7 +65,7 @@ class Worker:
             _print_to(self._rays_log)
             output.seek(0)
             report.log = output.read()
-        print(report.log, file=sys.stderr)
+        print(report.log + report.last_line, file=sys.stderr)
         if report.failure:
             raise RuntimeError(report)
         return report
@@ -69,9 +75,7 @@ class Worker:
             if reference != self._reference:
                 self._reference = self._shared = None  # Free the last before the next is read.
                 self._reference, self._shared = reference, ray.get(reference)
-            result = self._function(self._shared, config)
-            print(f"Score: {result['score']}")
-            return Report(result)
+            return Report(self._function(self._shared, config))
         except (Exception, SystemExit) as error:
             traceback.print_exc()
             cause = "out of memory" if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"
@@ -91,13 +95,21 @@ class Pool:
         self._works: dict[str, Work] = {}
         self._queue: asyncio.Queue[tuple[Work, dict[str, Any], asyncio.Future[Report]]] = asyncio.Queue()
 
+    async def introduce(self) -> str:
+        """Its page in the dashboard opens on its log, which lists the trials. Returns the page's path."""
+        ids = ray.get_runtime_context()
+        print("Trials are listed here as they end. The job's Task Table has their logs.", file=sys.stderr)
+        return f"#/jobs/{ids.get_job_id()}/actors/{ids.get_actor_id()}"
+
     async def expect(self, works: dict[str, Work]) -> None:
         self._works = works
 
     async def run(self, trial_id: str, config: dict[str, Any]) -> Report:
-        report: asyncio.Future[Report] = asyncio.Future()
-        await self._queue.put((self._works[trial_id], config, report))
-        return await report
+        work, ended = self._works[trial_id], asyncio.Future[Report]()
+        await self._queue.put((work, config, ended))
+        report = await ended
+        print(f"{report.last_line:<14} {work.title}", file=sys.stderr)
+        return report
 
     async def feed(self, worker: Any) -> None:
         """Ends only by raising, when the worker can't start."""
@@ -117,7 +129,7 @@ class Pool:
                 report.set_result(cause if isinstance(cause, Report) else Report(failure=repr(error.cause)))
             except RayError as error:
                 cause = "out of memory" if "low on memory" in str(error) else "worker died (out of memory?)"
-                report.set_result(Report(failure=cause, log=f"{error}\nFailed: {cause}\n", worker_died=True))
+                report.set_result(Report(failure=cause, log=f"{error}\n", worker_died=True))
 
 
 class WarmActors:
@@ -134,19 +146,24 @@ class WarmActors:
             runtime_env={"env_vars": _variables(slots)},
             enable_task_events=False,
         )
-        self._workers = [worker.remote(function, warm_up) for _ in range(slots.count)]
+        workers = [worker.remote(function, warm_up) for _ in range(slots.count)]
         here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
         pool: Any = ray.remote(Pool).options(num_cpus=0, scheduling_strategy=here, enable_task_events=False)
         self.pool = pool.remote()
-        self._feeding = [self.pool.feed.remote(each) for each in self._workers]
+        self._feeding = [self.pool.feed.remote(each) for each in workers]
+        self._actors = [*workers, self.pool]
+
+    def page(self) -> str:
+        """The path of the dashboard's page that lists the trials."""
+        return str(ray.get(self.pool.introduce.remote()))
 
     def check(self) -> None:
         """Raises Ray's error if a worker can't start."""
         ray.get(ray.wait(self._feeding, timeout=0)[0])
 
     def close(self) -> None:
-        for actor in (self.pool, *self._workers):
-            ray.kill(actor)
+        while self._actors:
+            ray.kill(self._actors.pop())
 
 
 def _variables(slots: Slots) -> dict[str, str]:

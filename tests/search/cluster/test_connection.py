@@ -157,4 +157,4 @@ def test_every_work_ends_once_when_nodes_die_and_none_waits_for_ever(nodes, tmp_
     assert sorted(schedule.ended) == sorted(["a", "b", "victim", "bystander", "last", *map(str, range(10))])
     assert not schedule.causes
     assert schedule.results["victim"]["raylet"] == schedule.results["bystander"]["raylet"]
-    assert "Score: 0.5" in schedule.logs["victim"]
+    assert "Score: 0.5000" in schedule.logs["victim"]

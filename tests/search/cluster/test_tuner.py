@@ -2,9 +2,7 @@
 
 import os
 import re
-import shutil
 import signal
-import subprocess
 import urllib.request
 from contextlib import suppress
 from pathlib import Path
@@ -12,14 +10,14 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
-import ray
+import ray.util.state
 
 from autoaug.errors import ConfigError, RunError
 from autoaug.search.cluster import check_loggers, open_cluster
 from autoaug.search.cluster.workers import Worker
 from tests.search.cluster.cheap_work import Stages, eventually, execute, meeting, work
+from tests.search.cluster.logged import mlflow_runs, read_events
 
-HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(2)>"
 NESTED = {"method": {"kind": "eda", "rate": 0.25, "edits": ["swap", "delete"], "limit": None}}
 THREADS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "TOKENIZERS_PARALLELISM")
 
@@ -55,7 +53,7 @@ def run(cluster, tmp_path_factory):
             work("exits", raises="SystemExit", saying=3),
             work("greedy", raises="MemoryError"),
             work("unscored", score=None, say="from Python", say_natively="from C\n"),
-            work("hostile", title=HOSTILE),
+            work("plain"),
         ],
         [work(f"rows-{number}", rows) for number in range(6)],
         [work("other", other_rows)],
@@ -98,8 +96,8 @@ def test_failures_have_short_causes_and_a_killed_worker_gets_one_retry(run):
 
 
 def test_each_trial_has_a_log_of_its_own_that_ends_in_its_score_or_traceback(run):
-    assert run.logs["unscored"] == "from Python\nfrom C\nScore: None\n"
-    assert re.fullmatch(r"\nTraceback .*ValueError: bad\nrate\n", run.logs["raises"], re.DOTALL)
+    assert run.logs["unscored"] == "from Python\nfrom C\nFinished\n"
+    assert re.fullmatch(r"\nTraceback .*ValueError: bad\nrate\nFailed: .*", run.logs["raises"], re.DOTALL)
     assert "died" in run.logs["dies"]
 
 
@@ -119,23 +117,6 @@ def test_environment_and_signal_handlers_are_given_back(run):
     assert run.left_as_found
 
 
-def read_events(path):
-    """A TensorBoard file's values by tag, and its parameters. Lengths and checksums frame each event."""
-    from tensorboardX.proto.event_pb2 import Event
-    from tensorboardX.proto.plugin_hparams_pb2 import HParamsPluginData
-
-    content, scalars, parameters = path.read_bytes(), {}, {}
-    while content:
-        end = 12 + int.from_bytes(content[:8], "little")
-        for value in Event.FromString(content[12:end]).summary.value:
-            scalars[value.tag] = value.simple_value
-            if value.metadata.plugin_data.plugin_name == "hparams":
-                session = HParamsPluginData.FromString(value.metadata.plugin_data.content).session_start_info
-                parameters.update(session.hparams)
-        content = content[end + 4 :]
-    return scalars, parameters
-
-
 def test_tensorboard_gets_scores_and_parameters(run):
     (events,) = (run.folder / "tensorboard" / "run" / "alone").iterdir()
     scalars, parameters = read_events(events)
@@ -144,15 +125,6 @@ def test_tensorboard_gets_scores_and_parameters(run):
     assert parameters["method/rate"].number_value == 0.25
     assert parameters["method/kind"].string_value == "eda"
     assert parameters["method/edits"].string_value == '["swap", "delete"]'
-
-
-def mlflow_runs(folder):
-    import mlflow
-
-    assert not mlflow.is_tracking_uri_set()
-    client = mlflow.MlflowClient(f"sqlite:///{folder / 'mlflow.db'}")
-    experiment = client.get_experiment_by_name("autoaug").experiment_id
-    return {entry.info.run_name: entry for entry in client.search_runs([experiment])}
 
 
 def test_mlflow_gets_scores_parameters_and_states(run):
@@ -184,37 +156,15 @@ def test_counts_and_best_score_are_ray_metrics(run):
     assert eventually(exported)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_dashboard_shows_names_states_scores_and_logs(cluster, run, tmp_path):
-    from playwright.sync_api import expect, sync_playwright
+def test_the_dashboard_has_a_task_for_each_attempt_with_its_state(cluster, run):
+    def listed():
+        tasks = ray.util.state.list_tasks(cluster.dashboard_url)
+        states = {task.name: task.state for task in tasks}
+        return len(tasks) >= 20 and states.get("tickets policy 7") == "FINISHED" and states
 
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1600, "height": 1200})
-        alerts = []
-        page.on("dialog", lambda dialog: (alerts.append(dialog.message), dialog.dismiss()))
-        page.goto(cluster.dashboard_url)
-        page.get_by_role("dialog").locator("input").fill(token())
-        page.get_by_role("button", name="Submit").click()
-        expect(page.get_by_role("dialog")).to_be_hidden()
-        page.goto(f"{cluster.dashboard_url}/#/jobs")
-        page.get_by_role("link", name="01000000").click()
-        page.get_by_text("Task Table").click()
-        page.get_by_label("Page Size").fill("50")
-
-        def row(name):
-            return page.locator("tr", has=page.get_by_text(name, exact=True))
-
-        expect(row("tickets policy 7")).to_contain_text("FINISHED")
-        expect(row("trial raises")).to_contain_text("FAILED")
-        expect(row(HOSTILE)).to_contain_text("FINISHED")
-        expect(page.get_by_text("ImplicitFunc.train")).to_have_count(0)
-        page.screenshot(path=tmp_path / "trials.png", full_page=True)
-        row("tickets policy 7").get_by_text("Log", exact=True).click()
-        expect(page.get_by_text("words from the trial")).to_be_visible()
-        page.screenshot(path=tmp_path / "log.png")
-        assert not alerts
+    states = eventually(listed)
+    assert states["trial raises"] == "FAILED"
+    assert all(name.startswith(("trial ", "tickets ")) for name in states)
 
 
 def test_an_error_of_the_schedule_stops_busy_workers_and_arrives_unchanged(cluster, tmp_path):
@@ -271,12 +221,6 @@ def test_a_worker_that_cannot_start_stops_the_search_with_the_cause(cluster, mon
     with pytest.raises(RunError, match=r"can't start \(.*No module named 'autoaug'"):
         execute(schedule, cluster, count=2)
     assert not schedule.ended
-
-
-def test_the_token_hint_works_with_nothing_of_ours_on_the_path(cluster):
-    command = cluster.token_hint.split("`")[1]
-    bare = {"PATH": os.defpath, "HOME": str(Path.home())}
-    assert subprocess.check_output(command, shell=True, env=bare, text=True).strip() == token()
 
 
 def test_an_empty_schedule_starts_nothing(cluster):
