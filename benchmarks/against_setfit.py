@@ -8,7 +8,6 @@ from functools import partial
 
 import pandas as pd
 
-from autoaug.data.tasks import Classification
 from benchmarks.cells import Result, Subset, arguments, completed
 
 SIZES = {"clinc150": 300, "news20": 100, "sst5": 100, "sst2": 100, "cr": 100, "trec": 100}
@@ -48,16 +47,22 @@ def _search(model: str, subset: Subset) -> Result:
 def setfit_cell(model: str, subset: Subset) -> Result:
     import datasets
     import setfit
+    import torch
 
-    train, test = subset.train, subset.test
-    task = Classification(tuple(sorted({*train.labels, *test.labels})))
+    from autoaug.training.devices import gains_from_bfloat16
+
+    train, test, task = subset.train, subset.test, subset.task
     classifier = setfit.SetFitModel.from_pretrained(model)
     classifier.model_body.max_seq_length = MAX_LENGTH
     rows = datasets.Dataset.from_dict({"text": train.texts, "label": task.truth(train.labels)})
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
         quiet = {"save_strategy": "no", "report_to": "none", "show_progress_bar": False}
         settings = setfit.TrainingArguments(folder, num_iterations=ITERATIONS, seed=subset.seed, **quiet)
-        setfit.Trainer(classifier, settings, train_dataset=rows).train()
+        trainer = setfit.Trainer(classifier, settings, train_dataset=rows)
+        device = classifier.device
+        # As our own training does, where the hardware gains from it.
+        with torch.autocast(device.type, torch.bfloat16, gains_from_bfloat16(device), cache_enabled=False):
+            trainer.train()
     predicted = classifier.predict(test.texts, as_numpy=True)
     return {"score": round(task.score("accuracy", task.truth(test.labels), predicted), 4)}
 

@@ -14,12 +14,18 @@ from pathlib import Path
 from typing import Any
 
 import autoaug
+from autoaug.api.settings import search_options
 from autoaug.data.loading import load_dataset, load_splits
 from autoaug.data.options import DataOptions
 from autoaug.data.rows import Rows
 from autoaug.data.splits.splitting import split_dataset
+from autoaug.data.tasks import Classification
+from autoaug.policy.methods import Method
 from autoaug.runs.summary import Summary
-from autoaug.search.preparing.encoders import probe, shortlist
+from autoaug.search.preparing.contest import Contest
+from autoaug.search.preparing.encoders import probe, shortlist, with_best_encoder
+from autoaug.search.preparing.plans import make_inputs, make_plan
+from autoaug.search.trials.trial import train_final
 from autoaug.storage import write_atomically
 from benchmarks.trial import MODEL
 from benchmarks.without_ray import side_by_side, without_ray
@@ -59,6 +65,21 @@ class Subset:
         parts = {"train": self.train, "test": self.test}
         return {name: (rows.texts, rows.labels) for name, rows in parts.items() if rows}
 
+    @property
+    def task(self) -> Classification:
+        return Classification(tuple(sorted({*self.train.labels, *self.test.labels})))
+
+    def trained_once(self, method: Method, **options: Any) -> float:
+        """The test accuracy under the control's first recipe."""
+        asked = search_options(options | {"folds": FOLDS, "metric": "accuracy", "seed": self.seed})
+        splits = load_splits(self._rows, asked.data, self.seed)
+        candidates = shortlist(splits, asked.model)
+        plan = make_plan(None, splits, asked, Contest(arms={"": method}), candidates.checkpoints[0])
+        plan, checkpoint = with_best_encoder(plan, candidates, splits)
+        inputs = make_inputs(plan, splits, checkpoint, None)
+        outcome, _ = train_final(inputs, plan.arms[""], plan.recipes[0], plan.seeds[0])
+        return splits.task.score("accuracy", splits.task.truth(splits.test.labels), outcome.unseen)
+
     def searched(self, **options: Any) -> Summary:
         """The search sees the training labels only, by cross-validation."""
         options |= {"folds": FOLDS, "metric": "accuracy", "seed": self.seed, "quiet": True}
@@ -95,8 +116,10 @@ def _results(cells: dict[str, Callable[[], Result]], processes: int | None) -> I
 
 
 def _timed(cell: Callable[[], Result], surroundings: Callable[[], Any]) -> Result:
-    started = time.perf_counter()
+    started = time.perf_counter(), time.process_time()
     with tempfile.TemporaryDirectory() as home, surroundings():
         os.environ["AUTOAUG_HOME"] = home
         os.environ.pop("AUTOAUG_REGISTRY", None)
-        return cell() | {"seconds": round(time.perf_counter() - started)}
+        result = cell()
+    seconds = time.perf_counter() - started[0], time.process_time() - started[1]
+    return result | {"seconds": round(seconds[0]), "cpu_seconds": round(seconds[1])}
