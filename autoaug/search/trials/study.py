@@ -12,7 +12,7 @@ from autoaug.data.splits.sampling import deal
 from autoaug.data.tasks.base import Values
 from autoaug.runs.evaluation import Evaluation
 from autoaug.runs.review import Doubt, Study
-from autoaug.search.trials.ridge import ridge_predictions
+from autoaug.training.ridge import Ridge
 
 _FOLDS = 10  # Near copies vouch for each other, so whole groups are left out, and not single rows.
 _HALVINGS = 3  # Each gives two halves.
@@ -79,6 +79,4 @@ class _Fitter:
     def _fitted(self, rows: Sequence[int], others: Values) -> Values:
         if not rows:  # Half of a single group.
             return np.zeros((len(others), self._targets.shape[1]))
-        return ridge_predictions(
-            self._features[list(rows)], self._targets[list(rows)], np.ones(len(rows)), others
-        )
+        return Ridge(self._features[list(rows)]).predictions(self._targets[list(rows)], others)
