@@ -26,6 +26,7 @@ class PseudoLabels(Frozen):
     share: Share = 1.0  # The surest of each class's texts are kept.
     weight: PositiveFloat = 8.0  # As that of extra rows.
     temperature: PositiveFloat = 0.7  # Below 1 sharpens the soft labels.
+    edited: Fraction = 0.0  # How often the student reads a text with one of a soft-eda policy's edits.
     steps_factor: PositiveFloat = 2.5  # The student's most steps, as a multiple of the recipe's.
 
 

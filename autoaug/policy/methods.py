@@ -191,7 +191,8 @@ def text_operations(method: Method) -> frozenset[str]:
     match method:
         case SoftEda():
             chosen = (name for name, edit in method.operations.items() if edit.weight)
-            return frozenset(chosen if method.probability else ())
+            edits_texts = method.probability or (method.unlabeled and method.unlabeled.edited)
+            return frozenset(chosen if edits_texts else ())
         case TextAutoAugment():
             return frozenset(step.operation for steps in method.sub_policies for step in steps)
         case Perturbation(after=str(operation)):
@@ -208,9 +209,10 @@ def needs_lexicon(method: Method) -> bool:
 def sources_of(method: Method) -> tuple[SourceName, ...]:
     """Where its rows come from, besides the labelled ones. A second view of a row counts as a copy."""
     names = method.class_names if isinstance(method, SoftEda) else None
+    may_copy = method.probability if isinstance(method, SoftEda) else True
     used: dict[SourceName, object] = {
         "class-names": names and names.weight,
-        "copies": text_operations(method) or family(method) != "text",
+        "copies": (may_copy and text_operations(method)) or family(method) != "text",
         "extra-rows": method.extra_rows,
         "unlabeled": method.unlabeled,
     }

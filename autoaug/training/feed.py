@@ -10,7 +10,7 @@ import torch
 
 from autoaug.data.rows import Rows
 from autoaug.policy.augmented import AugmentedRows, Origin
-from autoaug.policy.methods import NoAugmentation, family
+from autoaug.policy.methods import NoAugmentation, SoftEda, family
 from autoaug.policy.policy import Policy
 from autoaug.policy.record import Record
 from autoaug.training.classifier import Classifier, Texts
@@ -93,7 +93,29 @@ class Feed:
         before, after = (
             np.floor(self._phases + passes * weights) for passes in (pass_number, pass_number + 1)
         )
-        return replace(self._added.take(np.flatnonzero(after > before)), weights=[])
+        due = np.flatnonzero(after > before)
+        return self._edited(replace(self._added.take(due), weights=[]), due, pass_number)
+
+    def _edited(self, rows: AugmentedRows, places: np.ndarray, pass_number: int) -> AugmentedRows:
+        """An edited view of an unlabelled text is trained towards the label that its clean view got."""
+        policy, method = self._policy, self._policy.method
+        if not (isinstance(method, SoftEda) and method.unlabeled and method.unlabeled.edited and rows):
+            return rows
+        method = method.model_copy(update={"probability": method.unlabeled.edited, "copies": 1})
+        views = Policy(
+            policy.record.model_copy(update={"method": method}), policy.lexicon, policy.fitted
+        ).augment(
+            rows.texts,
+            pairs=self.rows.pairs and rows.pairs,
+            seed=self._seed,
+            epoch=pass_number,
+            row_ids=len(self.rows) + places,
+        )
+        texts, pairs = rows.texts.copy(), rows.pairs.copy()
+        for text, pair, row in zip(views.texts, views.pairs, views.source, strict=True):
+            if rows.origins[row] == "pseudo-label":
+                texts[row], pairs[row] = text, pair  # A copy follows its original, and so replaces it.
+        return replace(rows, texts=texts, pairs=pairs)
 
     def _draw(self, rows: AugmentedRows, random: np.random.Generator) -> tuple[list[int], list[bool]]:
         """One pass's order of rows, and whether each may get a second view."""

@@ -105,7 +105,7 @@ class _Checker:
             id(cell), lambda: _planned(cell, splits, options, contest, synonyms or lexicon), asked.dataset
         )
         if planned:  # Editing one row shows that the synonyms and the generating models can be had.
-            one_row = replace(planned, splits=replace(splits, train=splits.train.take([0])))
+            one_row = replace(planned, splits=replace(splits, train=splits.train.take([0]), unlabeled=None))
             self._once((planned.plan.editing.model_dump_json(), *taking_part), one_row.inputs)
         return planned
 
