@@ -102,15 +102,9 @@ class Feed:
         if not (isinstance(method, SoftEda) and method.unlabeled and method.unlabeled.edited and rows):
             return rows
         method = method.model_copy(update={"probability": method.unlabeled.edited, "copies": 1})
-        views = Policy(
-            policy.record.model_copy(update={"method": method}), policy.lexicon, policy.fitted
-        ).augment(
-            rows.texts,
-            pairs=self.rows.pairs and rows.pairs,
-            seed=self._seed,
-            epoch=pass_number,
-            row_ids=len(self.rows) + places,
-        )
+        viewer = Policy(policy.record.model_copy(update={"method": method}), policy.lexicon, policy.fitted)
+        ids, seconds = len(self.rows) + places, self.rows.pairs and rows.pairs
+        views = viewer.augment(rows.texts, pairs=seconds, seed=self._seed, epoch=pass_number, row_ids=ids)
         texts, pairs = rows.texts.copy(), rows.pairs.copy()
         for text, pair, row in zip(views.texts, views.pairs, views.source, strict=True):
             if rows.origins[row] == "pseudo-label":

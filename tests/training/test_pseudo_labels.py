@@ -1,6 +1,8 @@
 """The committee's labels, and training on added rows."""
 
+import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from autoaug.config.recipe import Recipe
 from autoaug.data.rows import Rows
 from autoaug.data.tasks import Classification
 from autoaug.policy.added_rows import ExtraRows, PseudoLabels
-from autoaug.policy.methods import NoAugmentation
+from autoaug.policy.methods import Edit, NoAugmentation, SoftEda, sources_of
 from autoaug.policy.policy import Policy
 from autoaug.policy.record import Record
 from autoaug.search.preparing.teachers import frozen_features
@@ -116,6 +118,23 @@ def test_light_rows_are_drawn_as_often_as_their_weight_says(small_model, tickets
     seen = Counter(text for _, batch in batches for text in batch.texts)
     assert {seen[text] for text in texts} == {1}
     assert seen.total() == 128
+
+
+@pytest.mark.parametrize("edited", [0.0, 0.5, 1.0])
+def test_an_edited_view_of_an_unlabelled_text_keeps_the_label_of_its_clean_view(small_model, tickets, edited):
+    method = SoftEda(probability=0, operations={"aeda": Edit()}, unlabeled=PseudoLabels(edited=edited))
+    assert sources_of(method) == ("unlabeled",)
+    rows, texts = Rows(*tickets(16)), [f"text number {number}" for number in range(48)]
+    added = PLAIN.augment(texts, [CLASSES[number % 3] for number in range(48)], classes=TASK)
+    added = replace(added, origins=["pseudo-label"] * 48)
+    model = Classifier(load_encoder(small_model), TASK, Recipe(steps=4, batch_size=64))
+    batch = next(iter(Feed(rows, Policy(Record(method=method)), model, 0, added)))
+    views = {
+        text: target for text, target in zip(batch.texts, batch.targets, strict=True) if "number" in text
+    }
+    assert set(batch.texts).difference(views) == set(rows.texts)
+    assert len(views.keys() - texts) / 48 == pytest.approx(edited, abs=0.2)
+    assert all(target.argmax() == int(re.search(r"\d+", text)[0]) % 3 for text, target in views.items())
 
 
 @pytest.mark.parametrize(("steps", "sampling", "taken"), [(0, "shuffled", 0), (4, "long-tail", 6)])
