@@ -1,6 +1,6 @@
 """Look at a data set as a search would read it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from os import PathLike
 
 from autoaug.config.files import validated
@@ -18,7 +18,8 @@ def describe_data(
     *,
     text: str | None = None,
     text_pair: str | None = None,
-    label: str | None = None,
+    label: str | Sequence[str] | None = None,
+    label_separator: str | None = None,
     group: str | None = None,
     task: TaskName | None = None,
     encoding: str | None = None,
@@ -40,9 +41,10 @@ def describe_data(
         dataset: A built-in name, a file, a folder of splits, a Hub id, or rows in memory.
         text: The column of texts, where it is not obvious.
         text_pair: The column of second texts, for pairs.
-        label: The column of labels, where it is not obvious.
+        label: The column of labels, where it is not obvious, or a list with a column for each tag.
+        label_separator: The mark between the tags of one cell, such as "|".
         group: A column whose equal values mark rows that must stay on one side of every split.
-        task: "classification" or "regression". By default it is told from the labels.
+        task: "classification", "multi-label" or "regression". By default it is told from the labels.
         encoding: The encoding of the files, such as "cp1250".
         validation: A file of rows that choose among trials.
         test: A file of rows that only measure the result.

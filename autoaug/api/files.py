@@ -13,7 +13,7 @@ from autoaug.api.streaming import File, FileOptions, Stream
 from autoaug.data.columns.names import ends_as_augment_writes
 from autoaug.data.formats.writing import checked_output, write_chunks
 from autoaug.data.rows import Label
-from autoaug.data.tasks import TaskName
+from autoaug.data.tasks import Task, TaskName
 from autoaug.errors import ConfigError, DataError
 from autoaug.policy.augmented import AugmentedRows
 from autoaug.policy.policy import Policy
@@ -40,6 +40,7 @@ class Preview:
     sampled: int  # The rows on which that share was measured.
     total: int  # The rows that have a text and, in a labelled file, a label.
     notes: list[str]
+    task: Task | None  # None for a file without labels.
 
 
 def augment_file(
@@ -49,7 +50,8 @@ def augment_file(
     *,
     text: str | None = None,
     text_pair: str | None = None,
-    label: str | None = None,
+    label: str | Sequence[str] | None = None,
+    label_separator: str | None = None,
     task: TaskName | None = None,
     encoding: str | None = None,
     seed: int = 0,
@@ -70,8 +72,9 @@ def augment_file(
             replaces only an earlier output of this function.
         text: The column of texts, where it is not obvious.
         text_pair: The column of second texts, for pairs.
-        label: The column of labels, where it is not obvious.
-        task: "classification" or "regression", where neither the policy nor the labels tell.
+        label: The column of labels, where it is not obvious, or a list with a column for each tag.
+        label_separator: The mark between the tags of one cell, such as "|".
+        task: "classification", "multi-label" or "regression", where neither the policy nor the labels tell.
         encoding: The file's encoding, such as "cp1250".
         seed: The same seed gives the same edits.
         protect: Phrases that are never edited, besides the policy's own.
@@ -84,7 +87,18 @@ def augment_file(
             then also gets the columns `origin` and `weight`.
     """
     options = FileOptions(
-        text, text_pair, label, task, encoding, seed, protect, synonyms, own_classes, text_only, registry
+        text,
+        text_pair,
+        label,
+        label_separator,
+        task,
+        encoding,
+        seed,
+        protect,
+        synonyms,
+        own_classes,
+        text_only,
+        registry,
     )
     inputs = [path, reference, synonyms, extra_rows]
     target = checked_output(output, inputs, "augment", ends_as_augment_writes)
@@ -126,7 +140,8 @@ def preview_policy(
     *,
     text: str | None = None,
     text_pair: str | None = None,
-    label: str | None = None,
+    label: str | Sequence[str] | None = None,
+    label_separator: str | None = None,
     task: TaskName | None = None,
     encoding: str | None = None,
     seed: int = 0,
@@ -143,7 +158,18 @@ def preview_policy(
     if not 1 <= rows <= PREVIEW_SAMPLE:
         raise ConfigError(f"--rows must be from 1 to {PREVIEW_SAMPLE}, not {rows}.")
     options = FileOptions(
-        text, text_pair, label, task, encoding, seed, protect, synonyms, own_classes, text_only, registry
+        text,
+        text_pair,
+        label,
+        label_separator,
+        task,
+        encoding,
+        seed,
+        protect,
+        synonyms,
+        own_classes,
+        text_only,
+        registry,
     )
     stream = Stream(reference, path, options)
     generator = random.Random(seed)
@@ -154,7 +180,7 @@ def preview_policy(
     pairs = None if stream.columns.text_pair is None else [row.pair for row in sample]
     share = stream.policy.changeable_share([row.text for row in sample], pairs)
     shown = stream.augment(sorted(sample[:rows], key=lambda row: row.place)) + stream.class_rows()
-    return Preview(shown, share, len(sample), stream.used, stream.notes())
+    return Preview(shown, share, len(sample), stream.used, stream.notes(), stream.task)
 
 
 def _changed(rows: AugmentedRows) -> int:

@@ -10,10 +10,11 @@ import pandas as pd
 from pydantic import ValidationError
 
 from autoaug.data.columns.cells import cells_of, is_filled, texts_of
-from autoaug.data.columns.finding import Columns, find_columns
+from autoaug.data.columns.finding import Columns, find_columns, with_one_label_column
 from autoaug.data.formats.layout import layout_of
 from autoaug.data.formats.reading import read_chunks
-from autoaug.data.labels.reading import match_labels, read_labels, unknown_labels
+from autoaug.data.labels.reading import in_shape_of, match_labels, read_labels, unknown_labels
+from autoaug.data.labels.tag_columns import without_tag_lists
 from autoaug.data.limits import MOST_CLASSES
 from autoaug.data.rows import Label
 from autoaug.data.tasks import TASKS, Task, TaskName
@@ -45,7 +46,8 @@ class FileOptions:
 
     text: str | None = None
     text_pair: str | None = None
-    label: str | None = None
+    label: str | Sequence[str] | None = None
+    label_separator: str | None = None
     task: TaskName | None = None
     encoding: str | None = None
     seed: int = 0
@@ -68,10 +70,9 @@ class Stream:
     def __init__(self, reference: PolicyReference | Policy, path: File, options: FileOptions) -> None:
         self.path, self.options = path, options
         self._notes: list[str] = []
-        first = next(self._chunks())
+        first = next(self._read())
         if first.empty:
             raise DataError(f"There are no rows in {path}. Export it again.")
-        self.empty = first.iloc[:0]
         self.policy = _adjusted(load(reference, options.registry), options)
         self.layout = layout_of(first)
         if options.task not in (None, *TASKS):
@@ -81,7 +82,12 @@ class Stream:
             stored = (
                 None  # A task that was asked for is read from the file, unless the policy has its classes.
             )
-        self.columns = self._find_columns(first, stored.classes if stored else ())
+        self._stored = stored
+        first, label = with_one_label_column(first, options.label, stored, str(path))
+        self.empty = first.iloc[:0]
+        self.columns = self._find_columns(first, label, stored.classes if stored else ())
+        if stored and self.columns.label is not None:
+            stored = in_shape_of(first, self.columns.label, stored, options.label_separator)
         # None for a file without labels.
         self.task = None if self.columns.label is None else stored or self._find_task()
         if text_operations(self.policy.method) & TFIDF and self.policy.fitted.tfidf is None:
@@ -139,8 +145,15 @@ class Stream:
 
     def as_appended(self, rows: AugmentedRows) -> AugmentedRows:
         """Rows that come from no row of this file, with their labels as the file writes them."""
-        labels = [self._spellings.get(label, label) for label in rows.labels]
-        return replace(rows, labels=labels, source=[None] * len(rows))
+        return replace(rows, labels=list(map(self._as_written, rows.labels)), source=[None] * len(rows))
+
+    def _as_written(self, label: Any) -> Any:
+        if not isinstance(label, list | tuple):
+            return self._spellings.get(label, label)
+        assert self.task is not None
+        shape = self.task.shape
+        tags = label if shape.flags else [self._spellings.get(tag, tag) for tag in label]
+        return shape.cell(tags, self.task.classes)
 
     def augmented_table(self, batch: pd.DataFrame) -> tuple[pd.DataFrame, AugmentedRows]:
         """The batch with its copies. A row that can't be used stays in its place, alone."""
@@ -169,6 +182,9 @@ class Stream:
         )
         source = table.columns[len(batch.columns)]
         table[source] += start
+        if self.task and self.task.shape.columns:
+            new = [place is None for place in rows.source]
+            table = without_tag_lists(table, str(columns.label), self.task.shape, new)
         return table.set_axis(table[source].to_numpy(dtype=int, na_value=-1))
 
     def notes(self) -> list[str]:
@@ -176,10 +192,13 @@ class Stream:
         return self._notes + [skipped] * bool(self._skipped)
 
     def _chunks(self) -> Iterator[pd.DataFrame]:
+        for chunk in self._read():
+            yield with_one_label_column(chunk, self.options.label, self._stored, str(self.path))[0]
+
+    def _read(self) -> Iterator[pd.DataFrame]:
         options = self.options
-        for chunk in read_chunks(
-            self.path, options.encoding, (options.text, options.text_pair, options.label)
-        ):
+        labels = options.label if isinstance(options.label, list | tuple) else [options.label]
+        for chunk in read_chunks(self.path, options.encoding, (options.text, options.text_pair, *labels)):
             self._notes += [note for note in chunk.attrs.get("notes", []) if note not in self._notes]
             yield chunk
 
@@ -197,8 +216,8 @@ class Stream:
         has_text = [bool(text.strip()) for text in texts_of(table[self.columns.text])]
         return table if all(has_text) else table.loc[has_text]
 
-    def _find_columns(self, table: pd.DataFrame, classes: Sequence[Label]) -> Columns:
-        given = (self.options.text, self.options.text_pair, self.options.label)
+    def _find_columns(self, table: pd.DataFrame, label: str | None, classes: Sequence[Label]) -> Columns:
+        given = (self.options.text, self.options.text_pair, label)
         columns = find_columns(table, *given, need_label=False, classes=classes, source=str(self.path))
         if columns.label is None and not classes:
             with suppress(DataError):  # The file need not have labels.
@@ -226,11 +245,11 @@ class Stream:
                 else [distinct[key] for key in distinct if key not in seen]
             )
             seen.update(distinct)
-            if len(seen) > MOST_CLASSES:
+            if len(seen) > _LABEL_SAMPLE:  # Tags come in far more combinations than there can be classes.
                 break
         table = pd.DataFrame({column: pd.Series(sample, dtype=object)})
         table.attrs = self.empty.attrs
-        labelling = read_labels(table, column, self.options.task)
+        labelling = read_labels(table, column, self.options.task, self.options.label_separator)
         if len(labelling.task.classes) > MOST_CLASSES:
             raise DataError(
                 f"The column {column!r} has over {MOST_CLASSES:,} classes. Name another with --label."
@@ -249,7 +268,7 @@ class Stream:
                 f"The column {column!r} of {self.path} holds {listed(unknown)}, but the policy's classes are "
                 f"{listed(task.classes, 30)}. Correct the labels, or pass --own-classes to use the file's."
             )
-        if task.has_classes:
+        if task.one_class_a_row:
             for label, cell in dict(zip(labels, cells_of(table[column]), strict=True)).items():
                 self._spellings[label] = str(label) if isinstance(cell, str) else cell
         return labels

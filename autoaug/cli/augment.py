@@ -10,6 +10,7 @@ from autoaug.cli.options import (
     Encoding,
     ExtraRows,
     LabelColumn,
+    LabelSeparator,
     Reference,
     RegistryOption,
     TaskOption,
@@ -21,6 +22,7 @@ from autoaug.cli.output import note, plain, say
 if TYPE_CHECKING:
     import rich.text
 
+    from autoaug.data.tasks import Task
     from autoaug.policy.augmented import AugmentedRows
 
 MOST_WORDS_SHOWN = 200
@@ -38,6 +40,7 @@ def _file_options(
     text: Text = None,
     text_pair: TextPair = None,
     label: LabelColumn = None,
+    label_separator: LabelSeparator = None,
     task: TaskOption = None,
     encoding: Encoding = None,
     seed: Annotated[int, Option(metavar="S", help="The same seed gives the same edits.")] = 0,
@@ -102,12 +105,12 @@ def preview(
     shown = preview_policy(reference, path, rows, **options)
     for sentence in shown.notes:
         note(sentence)
-    _print_rows(shown.rows, most_named=rows)
+    _print_rows(shown.rows, shown.task, most_named=rows)
     among = f"a sample of {shown.sampled:,} of the " if shown.sampled < shown.total else "the "
     say(f"\nThis policy can change {shown.changeable_share:.0%} of {among}{shown.total:,} rows.")
 
 
-def _print_rows(rows: "AugmentedRows", most_named: int) -> None:
+def _print_rows(rows: "AugmentedRows", task: "Task | None", most_named: int) -> None:
     from rich.console import Console
     from rich.text import Text
 
@@ -133,7 +136,7 @@ def _print_rows(rows: "AugmentedRows", most_named: int) -> None:
             Text.assemble(
                 (f"{names[index]:<{width}}  ", "dim" if is_copy else "bold"),
                 Text("  ||  ").join(sides),
-                ("" if target is None else _one_line(f"  ({rows.task.in_words(target)})"), "cyan"),
+                ("" if task is None else _one_line(f"  ({task.in_words(target)})"), "cyan"),
             )
         )
 

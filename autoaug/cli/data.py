@@ -22,6 +22,7 @@ def data(
     text: shared.Text = None,
     text_pair: shared.TextPair = None,
     label: shared.LabelColumn = None,
+    label_separator: shared.LabelSeparator = None,
     group: shared.Group = None,
     encoding: shared.Encoding = None,
     task: shared.TaskOption = None,
@@ -62,7 +63,7 @@ def _facts(found: "Description") -> Iterator[tuple[str, str]]:
     if found.scores:
         yield "Task", "{}, from {min:g} to {max:g}, mean {mean:.3g}".format(found.task, **found.scores)
     else:
-        yield "Task", f"{found.task}, {len(found.classes):,} classes"
+        yield "Task", f"{found.task}, {counted(len(found.classes), _class_word(found))}"
     yield "Words a row", "{min:,} to {max:,}, median {median:,g}".format(**found.words)
     yield (
         "Repeats",
@@ -88,6 +89,12 @@ def _facts(found: "Description") -> Iterator[tuple[str, str]]:
         yield "", f"{found.extra_rows_used:,} of {counted(found.extra_rows, 'extra row')}, if they help"
 
 
+def _class_word(found: "Description") -> str:
+    from autoaug.data.tasks import TASKS
+
+    return TASKS[found.task].class_word
+
+
 def _shortened(text: str) -> str:
     """Its start and its end, where copies most often differ."""
     line = " ".join(text.split())
@@ -97,7 +104,7 @@ def _shortened(text: str) -> str:
 def _say_classes(found: "Description") -> None:
     shown = list(found.classes.items())[:_MOST_CLASSES_SHOWN]
     say_table(
-        ("Class", "Rows", "Share", "Trained on"),
+        (_class_word(found).capitalize(), "Rows", "Share", "Trained on"),
         ((name, f"{size:,}", f"{size / found.rows:.1%}", f"{found.subset[name]:,}") for name, size in shown),
     )
     if len(found.classes) > len(shown):

@@ -1,25 +1,8 @@
 """Options that several commands share."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
-
-from autoaug.errors import ConfigError
-
-
-def _given_once(columns: list[str] | None) -> str | None:
-    if columns and len(set(columns)) > 1:
-        raise ConfigError(
-            f"--label names {len(set(columns))} columns. A column for each tag is multi-label data, which "
-            "autoaug can't train on. Give --label once, and search for each column by itself."
-        )
-    return columns[0] if columns else None
-
-
-if TYPE_CHECKING:
-    _OneOfMany = str
-else:  # Typer collects every use of the option, and the command gets what `_given_once` returns.
-    _OneOfMany = list[str]
 
 Reference = Annotated[
     str, Argument(metavar="REF", help="name, name@3, name@alias, a JSON file, or builtin:eda.")
@@ -31,8 +14,14 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Text = Annotated[str | None, Option(metavar="COL", help="The text column, where it is not obvious.")]
 TextPair = Annotated[str | None, Option(metavar="COL", help="The second text of a sentence pair.")]
 LabelColumn = Annotated[
-    _OneOfMany | None,
-    Option(metavar="COL", callback=_given_once, help="The label column, where it is not obvious."),
+    list[str] | None,
+    Option(
+        metavar="COL",
+        help="The label column, where it is not obvious. Where each tag has a column, repeat it for each.",
+    ),
+]
+LabelSeparator = Annotated[
+    str | None, Option(metavar="MARK", help="The mark between the tags of one cell, such as '|'.")
 ]
 Group = Annotated[
     str | None, Option(metavar="COL", help="Rows that share a value here stay on one side of every split.")
@@ -43,7 +32,8 @@ Device = Annotated[
 ]
 Encoding = Annotated[str | None, Option(metavar="E", help="The file's encoding, such as cp1252.")]
 TaskOption = Annotated[
-    str | None, Option(metavar="classification|regression", help="Default: told from the labels.")
+    str | None,
+    Option(metavar="KIND", help="classification, multi-label or regression. Default: told from the labels."),
 ]
 Validation = Annotated[str | None, Option(metavar="FILE", help="Rows that choose among trials.")]
 Test = Annotated[str | None, Option(metavar="FILE", help="Rows that choose nothing and measure the gain.")]

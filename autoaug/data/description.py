@@ -25,7 +25,7 @@ class Description:
     unlabeled_used: int  # The sample of them that a search would use.
     extra_rows: int  # Those of --extra-rows that have a text and a known label.
     extra_rows_used: int  # Those that belong with no validation or test row.
-    classes: dict[str, int]  # In the stored class order.
+    classes: dict[str, int]  # The rows of each class or tag, in the stored order.
     fingerprint: str
     columns: dict[str, str]
     splits: dict[str, int]  # Rows read for `train`, `validation` and `test`.
@@ -55,7 +55,7 @@ def describe(dataset: Dataset, splits: Splits, options: DataOptions) -> Descript
         words = [count + len(pair.split()) for count, pair in zip(words, train.pairs, strict=True)]
 
     def class_sizes(rows: Rows) -> dict[str, int]:
-        sizes = Counter(rows.labels)
+        sizes = dataset.task.class_sizes(Counter(rows.labels))
         return {str(label): sizes[label] for label in dataset.task.classes}
 
     return Description(

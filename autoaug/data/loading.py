@@ -10,7 +10,7 @@ from autoaug.data.added import read_extra_rows, read_unlabeled
 from autoaug.data.cleaning import labelled_rows, unlabelled_rows, with_text
 from autoaug.data.cleaning import normal_text as normal_text
 from autoaug.data.columns import names
-from autoaug.data.columns.finding import Columns, find_columns
+from autoaug.data.columns.finding import Columns, find_columns, with_one_label_column
 from autoaug.data.dataset import AddedRows, Dataset, Splits
 from autoaug.data.formats.reading import read_table
 from autoaug.data.groups.grouping import Ties, grouped
@@ -51,14 +51,17 @@ def _read(source: object, options: DataOptions) -> tuple[Dataset, list[Ties]]:
     if whole.empty:
         raise DataError(f"There are no rows in {where}. Export it again.")
     ties = TieReader(options.group, notes)
-    columns = _training_columns(whole, options, ties.column_in(whole, "train"), where)
+    whole, label = with_one_label_column(whole, options.label, source=where)
+    columns = _training_columns(
+        whole, (options.text, options.text_pair, label), ties.column_in(whole, "train"), where
+    )
     assert columns.label is not None
     is_usual = names.folded(columns.label) in (*names.LABEL, *names.CLASS_NAME)
     if options.label is None and not is_usual and columns.label not in whole.attrs.get("labels", ()):
         notes.append(f"Took the labels from the column {columns.label!r}. To use another, pass --label.")
     # Rows without text must have no say in the classes.
     table = with_text(whole, columns, "training", notes)
-    labelling = read_labels(table, columns.label, options.task)
+    labelling = read_labels(table, columns.label, options.task, options.label_separator)
     notes += labelling.notes
     train, places = labelled_rows(table, columns, labelling.labels)
     notes += _check_labels(train, labelling, columns.label)
@@ -105,9 +108,10 @@ def _read(source: object, options: DataOptions) -> tuple[Dataset, list[Ties]]:
     return dataset, list(ties.found.values())
 
 
-def _training_columns(table: pd.DataFrame, options: DataOptions, group: str | None, where: str) -> Columns:
+def _training_columns(
+    table: pd.DataFrame, given: tuple[str | None, str | None, str | None], group: str | None, where: str
+) -> Columns:
     """A column of groups is not guessed to be the text or the label, unless its name says so."""
-    given = (options.text, options.text_pair, options.label)
     named = {"label", *(names.KNOWN - names.LABEL), *(names.folded(name) for name in given if name)}
     if group is not None and names.folded(group) not in named and len(table.columns) > 2:
         table = table.drop(columns=group)

@@ -1,13 +1,12 @@
 """Reading another table in the columns and the classes of the training rows."""
 
 from collections.abc import Sequence
-from dataclasses import astuple
 
 import pandas as pd
 
 from autoaug.data.cleaning import labelled_rows, with_text
 from autoaug.data.columns import names
-from autoaug.data.columns.finding import Columns, find_columns
+from autoaug.data.columns.finding import Columns, find_columns, with_one_label_column
 from autoaug.data.labels.reading import Labelling, match_labels, unknown_labels
 from autoaug.data.rows import Label, Rows
 from autoaug.data.wording import counted, listed
@@ -36,7 +35,8 @@ def matched_rows(
     if whole.empty:
         return None
     task, classes = labelling.task, labelling.task.classes
-    columns = same_columns(whole, split, astuple(trained), classes)
+    whole, tags = with_one_label_column(whole, None, task, f"the {split} split")
+    columns = same_columns(whole, split, (trained.text, trained.text_pair, tags or trained.label), classes)
     if columns.label is None:
         return None
     check_pairs(columns, split, trained)

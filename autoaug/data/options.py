@@ -5,10 +5,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from autoaug.data.tasks import TaskName
+from autoaug.data.tasks import MultiLabel, TaskName
 from autoaug.schema import Frozen
 
-READING = ("text", "text_pair", "label", "group", "task")
+READING = ("text", "text_pair", "label", "label_separator", "group", "task")
 DRAWING = ("n", "shots", "imbalance", "largest_class", "folds", "validation_rows")
 # What `unlabeled` may say in place of a file. A file's name needs an ending, so the two never clash.
 UNLABELED_WORDS = REST_UNLABELED, NO_UNLABELED = "rest", "none"
@@ -51,10 +51,20 @@ def _as_columns(rows: object) -> object:
     return {str(name): plain(cells_of(column)) for name, column in table.items()}
 
 
+def _one_or_several(columns: Any) -> Any:
+    """The command line gives a list, however often `--label` is used."""
+    if not isinstance(columns, list | tuple):
+        return columns
+    distinct = tuple(dict.fromkeys(columns))
+    return distinct if len(distinct) > 1 else next(iter(distinct), None)
+
+
 class DataOptions(Frozen):
     text: str | None = None
     text_pair: str | None = None
-    label: str | None = None
+    # Several are a column for each tag.
+    label: Annotated[str | tuple[str, ...] | None, BeforeValidator(_one_or_several)] = None
+    label_separator: Annotated[str, Field(min_length=1)] | None = None  # Between the tags of one cell.
     group: str | None = None  # Rows that share a value in this column stay on one side of every split.
     validation: File | None = None
     test: File | None = None
@@ -84,6 +94,10 @@ class DataOptions(Frozen):
         for first, second in _EXCLUSIVE:
             if getattr(self, first) is not None and getattr(self, second) is not None:
                 raise ValueError(f"{first} and {second} can't be used together. Leave one out.")
+        several = isinstance(self.label, tuple)
+        if (several or self.label_separator) and self.task not in (None, MultiLabel.name):
+            option = "several label columns are" if several else "label_separator is"
+            raise ValueError(f"{option} for multi-label data, and task is {self.task}. Leave one out.")
         if self.largest_class is not None and self.imbalance is None:
             raise ValueError("largest_class needs imbalance.")
         return self

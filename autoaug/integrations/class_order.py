@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from autoaug.data.labels.spelling import ClassMatcher
+from autoaug.data.labels.tags import are_flags
 from autoaug.data.rows import Label
-from autoaug.data.tasks import task_of
+from autoaug.data.tasks import MultiLabel, task_of
 from autoaug.errors import PolicyError
 from autoaug.policy import inputs
 from autoaug.policy.augmented import AugmentedRows
@@ -16,6 +17,7 @@ from autoaug.policy.policy import Policy
 @dataclass(frozen=True)
 class ClassOrder:
     classes: tuple[Label, ...] | None  # As `classes=` takes them. None leaves the order to the policy.
+    tagged: bool = False  # Each label is a list of tags.
     ids: bool = False  # Labels are positions in `classes`, even where the classes are called "1" to "5".
 
     def augment(self, policy: Policy, texts: Any, labels: list[Label], **options: Any) -> AugmentedRows:
@@ -56,26 +58,31 @@ def class_order(
     given = None if classes is None else tuple(inputs.as_labels(classes, "classes"))
     config = getattr(model, "config", None)
     width = getattr(config, "num_labels", None)
-    if getattr(config, "problem_type", None) == "multi_label_classification":
-        raise PolicyError("The model is multi-label, and a policy needs one label for each row.")
-    if width == 1 and not given:
+    tagged = any(isinstance(label, list | tuple) for label in labels)
+    _refuse_another_task(getattr(config, "problem_type", None), tagged)
+    feature = getattr(feature, "feature", feature)  # That of a list's items.
+    if width == 1 and not given and not tagged:
         return ClassOrder(())
 
     in_data = _meaningful(getattr(feature, "names", ()))
     in_model = _meaningful([name for _, name in sorted((getattr(config, "id2label", None) or {}).items())])
     sources = {"classes=": given, "the ClassLabel column": in_data, "the model's id2label": in_model}
     known = [(source, names) for source, names in sources.items() if names is not None]
+    for source, other in known[1:]:
+        _refuse_another_order(*known[0], source, other)
+    if tagged:
+        return ClassOrder(known[0][1] if known else _tags(policy, labels, width), tagged=True)
     numbers = not any(isinstance(label, str) for label in labels)
     if not known and width and numbers:
         return ClassOrder(_unnamed(policy, width), ids=True)
     if not known:
         return (
-            ClassOrder(_unnamed(policy, len(feature.names)), True) if _has_ids(feature) else ClassOrder(None)
+            ClassOrder(_unnamed(policy, len(feature.names)), ids=True)
+            if _has_ids(feature)
+            else ClassOrder(None)
         )
 
-    first, names = known[0]
-    for source, other in known[1:]:
-        _refuse_another_order(first, names, source, other)
+    _, names = known[0]
     return ClassOrder(names, ids=bool(names) and numbers and (bool(width) or _has_ids(feature)))
 
 
@@ -85,6 +92,25 @@ def check_width(classes: Sequence[Label], model: Any) -> None:
     if width not in (None, needed):
         what = f"There are {needed} classes" if classes else "The labels are scores"
         raise PolicyError(f"{what}, but the model has {width} outputs. Load it with num_labels={needed}.")
+
+
+def _refuse_another_task(problem_type: str | None, tagged: bool) -> None:
+    if problem_type == MultiLabel.problem_type and not tagged:
+        raise PolicyError("The model is multi-label, and each row has one label. Give lists of tags.")
+    if tagged and problem_type not in (None, MultiLabel.problem_type):
+        raise PolicyError(
+            f"The labels are lists of tags. Load the model with problem_type={MultiLabel.problem_type!r}."
+        )
+
+
+def _tags(policy: Policy, labels: Sequence[Any], width: int | None) -> tuple[Label, ...]:
+    """Where nothing names them in order."""
+    if are_flags(labels):
+        return _unnamed(policy, len(labels[0]))
+    tags = list(dict.fromkeys(tag for label in labels for tag in label))
+    if width and not any(isinstance(tag, str) for tag in tags):
+        return _unnamed(policy, width)
+    return policy.class_rows(tags).classes
 
 
 def _has_ids(feature: Any) -> bool:

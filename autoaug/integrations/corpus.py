@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -41,7 +42,11 @@ class Corpus:
 
     @property
     def is_soft(self) -> bool:
-        return bool(self.first.classes) and any(max(target) < 1 for target in self.first.targets)
+        return bool(self.first.classes) and are_soft(self.first.targets)
+
+    @property
+    def is_tagged(self) -> bool:
+        return self._order.tagged
 
     def epoch(self, epoch: int) -> AugmentedRows:
         """Fresh copies in the places of the first epoch's, because loaders and schedules ask for one length.
@@ -70,6 +75,10 @@ class Corpus:
     def _augment(self, epoch: int) -> AugmentedRows:
         options = {"pairs": self.pairs, "seed": self._seed, "epoch": epoch, "text_only": self._text_only}
         return self._order.augment(self._policy, self.texts, self.labels, **options)
+
+
+def are_soft(targets: Iterable[Iterable[float]]) -> bool:
+    return any(0 < share < 1 for target in targets for share in target)
 
 
 def _copies(rows: AugmentedRows) -> list[int]:

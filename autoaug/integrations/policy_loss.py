@@ -10,8 +10,9 @@ import transformers
 from torch.nn import functional
 
 from autoaug.config.recipe import Recipe
-from autoaug.data.tasks import Task, task_of
+from autoaug.data.tasks import MultiLabel, Task, task_of
 from autoaug.errors import ModelError, PolicyError, offer
+from autoaug.integrations.torch import refuse_tags
 from autoaug.policy.methods import Dnd, Method, family, text_operations
 from autoaug.policy.policy import Policy
 from autoaug.registry.loading import load
@@ -157,12 +158,12 @@ class _UsersModel:
                 f"PolicyLoss can't train a {type(self._inner).__name__}. Give an encoder such as BERT, "
                 "RoBERTa or DeBERTa, loaded with AutoModelForSequenceClassification."
             )
-        if config.problem_type == "multi_label_classification":
-            raise ModelError("PolicyLoss needs one label for each text, and this model is multi-label.")
         self.network = self._inner.base_model
         self.tokenizer = tokenizer
         self.recipe = Recipe(epochs=1)  # An objective reads only its kind of loss, and that edits are fresh.
         self.task = task_of(range(config.num_labels) if config.num_labels > 1 else ())
+        if config.problem_type == MultiLabel.problem_type:
+            self.task = MultiLabel(tuple(range(config.num_labels)))
 
     def begin(self, wrapped: Any, tokens: Tokens) -> None:
         """Take over the caller's settings for one batch."""
@@ -201,7 +202,13 @@ def _targets(labels: torch.Tensor, task: Task) -> torch.Tensor:
     if not task.has_classes:
         return labels.float().flatten()
     if labels.shape[1:] == (count,):
+        if task.one_class_a_row:
+            refuse_tags(labels, f"Load the model with problem_type={MultiLabel.problem_type!r}.")
         return labels.float()
+    if not task.one_class_a_row:
+        raise PolicyError(
+            f"The model is multi-label, so each row's labels must be {count} values from 0 to 1."
+        )
     if (
         labels.numel() != len(labels)
         or labels.is_floating_point()

@@ -59,10 +59,10 @@ def augment_dataset(
     texts, labels, pairs = tables.read_roles(sample, columns)
     labels = inputs.as_labels(labels, "labels")
 
-    order = class_order(policy, labels, classes, model=model)
+    is_enough = len(sample) < tables.SAMPLE_ROWS or policy.classes or classes is not None
+    seen = labels if is_enough else _distinct(dataset, str(columns.label))
+    order = class_order(policy, seen, classes, model=model)
     if order.classes is None:
-        whole = len(sample) < tables.SAMPLE_ROWS
-        seen = labels if whole or policy.classes else _distinct(dataset, str(columns.label))
         order = ClassOrder(policy.class_rows(seen).classes)
     check_width(order.classes or (), model)
     # Trying the policy here shows a mistake before any worker starts, and loads its synonym table.
@@ -114,4 +114,4 @@ def _batches(dataset: ray.data.Dataset) -> Iterator[pa.Table]:
 
 def _distinct(dataset: ray.data.Dataset, column: str) -> list[Any]:
     batches = _batches(dataset.select_columns([column]))
-    return list({label for batch in batches for label in batch[column].unique().to_pylist()})
+    return list({repr(label): label for batch in batches for label in batch[column].to_pylist()}.values())

@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 from autoaug.errors import PolicyError
+from autoaug.integrations.corpus import are_soft
 from autoaug.integrations.datasets import augment_dataset, open_dataset
 from autoaug.policy.policy import Policy
 from autoaug.registry.references import Location, PolicyReference
@@ -37,7 +38,7 @@ def apply_policy(
     targets = list(dataset["augmented_target" if "target" in table.column_names else "target"])
     if not isinstance(targets[0], list):
         raise PolicyError("SetFit needs classes, and these labels are scores. Use Trainer or a PyTorch loop.")
-    if any(max(target) < 1 for target in targets):
+    if are_soft(targets):
         warnings.warn(
             "SetFit can't use soft labels, so it gets this policy's rows with hard ones.", stacklevel=2
         )

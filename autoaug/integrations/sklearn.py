@@ -11,7 +11,10 @@ from sklearn.utils import Tags, _safe_indexing, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
+from autoaug.data.labels.tags import are_flags
 from autoaug.errors import PolicyError
+from autoaug.integrations.corpus import are_soft
+from autoaug.policy.inputs import as_labels
 from autoaug.policy.policy import Policy
 from autoaug.registry.loading import load
 from autoaug.registry.references import Location, PolicyReference
@@ -76,7 +79,12 @@ class AugmentedEstimator(MetaEstimatorMixin, BaseEstimator):
         sampler = self.policy if isinstance(self.policy, PolicySampler) else PolicySampler(self.policy)
         X, labels, targets, classes = _augment(sampler, X, y, () if is_regressor(self) else sampler.classes)
         estimator = clone(self.estimator)
-        if self.soft_labels and classes and targets.max(axis=1).min() < 1:
+        if self.soft_labels and classes and are_soft(targets):
+            if labels.ndim == 2:
+                raise PolicyError(
+                    "scikit-learn can't learn from soft labels where a row has several tags. "
+                    "Pass soft_labels=False to train on hard ones."
+                )
             _fit_soft(estimator, X, labels, targets)
         else:
             estimator.fit(X, labels)
@@ -103,11 +111,16 @@ def _augment(
     """X in the form that it came in, with its labels, its targets and their classes."""
     policy = load(step.policy, step.registry)
     options = {"seed": step.seed, "classes": classes, "text_only": step.text_only}
+    y = as_labels(y, "labels")
+    if any(isinstance(label, list | tuple) for label in y) and not are_flags(y):
+        raise PolicyError(
+            "scikit-learn takes tags as a table with a 1 or a 0 for each. Make one with MultiLabelBinarizer."
+        )
     if isinstance(X, pd.DataFrame):
         if len(y) != len(X):
             raise PolicyError(f"There are {len(X)} rows but {len(y)} labels. Each row needs one label.")
         label = "autoaug_label"
-        labelled = X.assign(**{label: np.asarray(y)})
+        labelled = X.assign(**{label: y})
         frame = policy.augment(labelled, text=step.text, text_pair=step.text_pair, label=label, **options)
         targets = frame.iloc[:, -1].tolist()
         return frame[X.columns], np.array(frame[label].tolist()), np.array(targets), frame.attrs["classes"]

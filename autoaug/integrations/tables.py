@@ -56,7 +56,7 @@ def augmented_table(table: pa.Table, columns: Columns, rows: AugmentedRows) -> p
     ):
         if name is not None:
             result[name] = pa.array(values, table.schema.field(name).type)
-    targets = pa.array(rows.targets, pa.list_(pa.float64()) if rows.task.has_classes else pa.float64())
+    targets = pa.array(rows.targets, pa.list_(pa.float64()) if rows.classes else pa.float64())
     augmented = with_column(pa.table(result), "target", targets)
     return with_column(augmented, "op", pa.array(rows.ops, pa.string()))
 

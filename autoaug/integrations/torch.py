@@ -8,6 +8,7 @@ import torch
 from torch.nn import functional
 
 from autoaug.data.rows import Label
+from autoaug.errors import PolicyError
 from autoaug.integrations.corpus import Corpus
 from autoaug.integrations.epochs import EpochClock
 from autoaug.policy.augmented import AugmentedRows
@@ -114,11 +115,23 @@ class Collator:
         return inputs, torch.tensor([row["target"] for row in rows], dtype=torch.float32)
 
 
-def soft_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-    """Mean cross-entropy against distributions or class ids, or mean squared error for a single output."""
+def soft_loss(logits: torch.Tensor, targets: torch.Tensor, *, multi_label: bool = False) -> torch.Tensor:
+    """Mean cross-entropy against distributions or class ids, or mean squared error for a single output.
+
+    With `multi_label`, it is the mean binary cross-entropy over the tags.
+    """
+    if multi_label:
+        return functional.binary_cross_entropy_with_logits(logits.float(), targets.float())
     if logits.ndim == 1 or logits.shape[1] == 1:
         return functional.mse_loss(logits.float().reshape(-1), targets.float().reshape(-1))
+    refuse_tags(targets, "Pass multi_label=True.")
     return functional.cross_entropy(logits.float(), targets)
+
+
+def refuse_tags(targets: torch.Tensor, fix: str) -> None:
+    """A loss for classes would take the targets of tags without complaint."""
+    if targets.ndim == 2 and ((targets.float().sum(dim=1) - 1).abs() > 0.1).any():
+        raise PolicyError(f"A row's targets don't add up to 1, so they are those of tags, not classes. {fix}")
 
 
 def length_limit(tokenizer: Any) -> int:

@@ -73,14 +73,15 @@ def apply_policy(
         raise PolicyError("Trainer needs class ids, not names. Use dataset.class_encode_column(...) first.")
     encode = retokenizer(table, columns, tokenizer, tokenize)
     soft = soft_labels and corpus.is_soft
-    if soft:
+    own_loss = soft and not corpus.is_tagged  # A multi-label model's own loss takes soft targets.
+    if own_loss:
         _refuse_own_loss(trainer, "Pass soft_labels=False to give it hard labels.")
     dataset = _TokenizedDataset(corpus, encode, soft)
     _refuse_lost_inputs(trainer, {*table.column_names} - {*dataset[0], columns.label})
 
     trainer.train_dataset = dataset
     trainer.add_callback(_Epochs(dataset))
-    if soft:
+    if own_loss:
         trainer.compute_loss_func = _SoftLoss(trainer.args.label_smoothing_factor)
     return trainer
 
@@ -95,12 +96,19 @@ class _TokenizedDataset(EpochDataset):
 
     def _rows(self, rows: AugmentedRows) -> list[Row]:
         labels: list[Any]
-        if not rows.task.has_classes:
+        if not rows.classes:
             labels = [float(target) for target in rows.targets]
+        elif self._corpus.is_tagged:
+            labels = rows.targets if self._soft else list(map(_unsmoothed, rows.targets))
         else:
             labels = rows.targets if self._soft else rows.labels
         columns = self._encode(rows.texts, rows.pairs) | {"labels": labels}
         return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+
+
+def _unsmoothed(target: list[float]) -> list[float]:
+    top = max(target)
+    return [float(0 < share == top) for share in target]
 
 
 @dataclass(eq=False)

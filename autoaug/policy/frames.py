@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from autoaug.data.columns.finding import find_columns, in_python_terms
+from autoaug.data.columns.finding import find_columns, in_python_terms, with_one_label_column
 from autoaug.data.formats.reading import read_export
+from autoaug.data.labels.tag_columns import without_tag_lists
 from autoaug.data.rows import Label
 from autoaug.errors import DataError
 from autoaug.policy.augmented import AugmentedRows
@@ -17,10 +18,12 @@ def augment_frame(
     classes: Sequence[Label],
     text: str | None,
     text_pair: str | None,
-    label: str | None,
+    label: str | Sequence[str] | None,
 ) -> pd.DataFrame:
     """Copies keep their row's other columns. `source` is that row's position in `frame`."""
+    width = len(frame.columns)
     try:
+        frame, label = with_one_label_column(frame, label, source="the DataFrame")
         columns = find_columns(
             frame, text, text_pair, label, need_label=False, classes=classes, source="the DataFrame"
         )
@@ -55,6 +58,9 @@ def augment_frame(
         if None in rows.source:
             result[columns.label] = rows.labels
         added["target"] = pd.Series(rows.targets)
+    if len(frame.columns) > width:
+        new = [index is None for index in rows.source]
+        result = without_tag_lists(result, str(label), frame.attrs["shapes"][label], new)
     for name, values in added.items():
         while name in result.columns:
             name = f"augmented_{name}"

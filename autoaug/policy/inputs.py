@@ -19,7 +19,8 @@ def as_texts(values: Any, name: str, length: int | None = None) -> list[str]:
 
 def as_labels(values: Any, name: str, length: int | None = None) -> list[Any]:
     """For each row a class, a number, or a list of tags. A table of 1s and 0s has a column for each tag."""
-    if len(shape := getattr(values, "shape", ())) == 2 and shape[1] > 1:
+    shape: Sequence[int] = getattr(values, "shape", ())
+    if len(shape) == 2 and shape[1] > 1:
         dense = next((way for way in ("toarray", "to_numpy") if hasattr(values, way)), None)
         values = (getattr(values, dense)() if dense else values).tolist()
     labels = _scalars(_as_list(values, name, length))

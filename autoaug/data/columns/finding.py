@@ -13,9 +13,9 @@ import pandas as pd
 from autoaug.data.columns import names
 from autoaug.data.columns.cells import cells_of, is_filled
 from autoaug.data.labels.reading import match_labels
-from autoaug.data.labels.tag_columns import NO, YES
+from autoaug.data.labels.tag_columns import NO, YES, with_tag_lists
 from autoaug.data.rows import Label
-from autoaug.data.tasks import MultiLabel
+from autoaug.data.tasks import MultiLabel, Task
 from autoaug.data.wording import listed
 from autoaug.errors import DataError, offer
 
@@ -111,6 +111,27 @@ def find_columns(
         if label is None:
             raise unclear("label")
     return Columns(text, text_pair, label)
+
+
+def with_one_label_column(
+    table: pd.DataFrame,
+    label: str | Sequence[str] | None,
+    task: Task | None = None,
+    source: str = "the table",
+) -> tuple[pd.DataFrame, str | None]:
+    """The table and its label column, for `find_columns`. A column for each tag becomes one of lists.
+
+    Those columns are named by `label`, or else by the tags of a `task` that is known already.
+    """
+    if label in (None, [], ()) and isinstance(task, MultiLabel):
+        tags = task.shape.columns or tuple(map(str, task.classes))
+        label = tags if set(map(names.folded, tags)) <= set(map(names.folded, table.columns)) else None
+    if not isinstance(label, list | tuple):
+        return table, label  # type: ignore[return-value]
+    if table.columns.has_duplicates:
+        raise DataError(f"Two columns of {source} have the same name. Rename one of them.")
+    columns = list(dict.fromkeys(_named(table, name, "--label", source) for name in label))
+    return with_tag_lists(table, columns) if len(columns) > 1 else (table, next(iter(columns), None))
 
 
 def in_python_terms(error: DataError) -> DataError:

@@ -10,11 +10,18 @@ from typing import Any
 
 import pandas as pd
 
-from autoaug.data.columns.cells import cells_of
+from autoaug.data.columns.cells import cells_of, is_filled
 from autoaug.data.labels.placeholders import may_be_placeholder, placeholders
 from autoaug.data.labels.shape import LabelShape
-from autoaug.data.labels.spelling import label_key, number_of, visible
-from autoaug.data.labels.tags import are_flags, find_separator, flagged, has_several, listed_tags
+from autoaug.data.labels.spelling import ClassMatcher, label_key, number_of, visible
+from autoaug.data.labels.tags import (
+    are_flags,
+    find_separator,
+    flagged,
+    has_several,
+    joining_mark,
+    listed_tags,
+)
 from autoaug.data.rows import Label, names_in
 from autoaug.data.tasks import TASKS, MultiLabel, Task, TaskName
 from autoaug.data.wording import counted, listed
@@ -36,8 +43,8 @@ def read_labels(
 ) -> Labelling:
     """The labels of training rows, which decide the task and the classes. `separator` parts a cell's tags."""
     notes = []
-    tag_columns = table.attrs.get("tag_columns", {}).get(column, ())
-    task = task or (MultiLabel.name if tag_columns else None)
+    if column in table.attrs.get("shapes", {}):
+        task = task or MultiLabel.name
     cells = _label_cells(table, column, separator=separator)
     if separator is None and (separator := _guess_separator(dict.fromkeys(cells), column, task)):
         cells = _label_cells(table, column, separator=separator)
@@ -54,7 +61,7 @@ def read_labels(
     notes += _drop_placeholders(counts, column, stated)
     kind = TASKS[task or _guess_task(counts, column)]
     found, label_of, more_notes = kind.from_cells(counts, column, table.attrs.get("untyped", False))
-    found = replace(found, shape=LabelShape(separator, tag_columns))
+    found = in_shape_of(table, column, found, separator)
     return Labelling(found, [label_of.get(cell) for cell in cells], notes + more_notes)
 
 
@@ -78,6 +85,25 @@ def unknown_labels(table: pd.DataFrame, column: str, task: Task) -> Counter[Labe
         if not may_be_placeholder(name) and number_of(name) != -1:
             unknown[name] += counts[cell]
     return unknown
+
+
+def in_shape_of(table: pd.DataFrame, column: str, task: Task, separator: str | None) -> Task:
+    """The task, knowing how this table writes its labels. Only tags have more than one way."""
+    is_tagged = isinstance(task, MultiLabel)
+    return replace(task, shape=_shape(table, column, task, separator)) if is_tagged else task
+
+
+def _shape(table: pd.DataFrame, column: str, task: Task, separator: str | None) -> LabelShape:
+    if shape := table.attrs.get("shapes", {}).get(column):
+        return shape
+    cells: list[Any] = [listed_tags(cell, column) for cell in cells_of(table[column]) if is_filled(cell)]
+    if are_flags(cells, task.outputs):
+        kind = type(cells[0][0])
+        return LabelShape(flags=True, yes=kind(1), no=kind(0))
+    texts = {cell for cell in cells if isinstance(cell, str)}
+    if separator is None and texts and not any(map(has_several, cells)):
+        separator = joining_mark(texts, ClassMatcher(task.classes))
+    return LabelShape(separator)
 
 
 def _cells_for(table: pd.DataFrame, column: str, task: Task) -> list[Any]:

@@ -54,10 +54,12 @@ def listed_tags(cell: object, column: str, separator: str | None = None) -> obje
 
 
 def are_flags(labels: Collection[Any], width: int | None = None) -> bool:
-    """Whether every list has a 1 or a 0 for each tag, as scikit-learn and `transformers` write them."""
+    """Whether every list has a 1 or a 0 for each tag, as in scikit-learn. `width` counts the tags."""
     lists = [label for label in labels if isinstance(label, list | tuple)]
     widths = set(map(len, lists))
-    if len(lists) < len(labels) or len(widths) != 1 or min(widths) < 2 or width not in (None, *widths):
+    if len(lists) < len(labels) or len(widths) != 1 or min(widths) < 2:
+        return False
+    if widths == {2} and width not in (None, 2):  # Then [0, 1] is two ids.
         return False
     return all(flag in (0, 1) for flags in lists for flag in flags)
 
@@ -80,6 +82,17 @@ def tag_places(label: Label, matcher: ClassMatcher) -> set[int] | None:
         if None not in places:
             return {place for place in places if place is not None}
     return None
+
+
+def joining_mark(texts: Collection[str], matcher: ClassMatcher) -> str:
+    """The mark that joins known tags in these texts, or the usual one where none does."""
+    joined = [text for text in texts if matcher.index(text) is None]
+    marks = (
+        mark
+        for mark in _MARKS
+        if any(mark in text and tag_places(tuple(text.split(mark)), matcher) for text in joined)
+    )
+    return next(marks, "|")
 
 
 def _written(text: str) -> object:

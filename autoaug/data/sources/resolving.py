@@ -127,7 +127,8 @@ def _as_table(rows: Any) -> pd.DataFrame:
     datasets = sys.modules.get("datasets")  # Whoever holds such an object has imported the library.
     if datasets is not None and isinstance(rows, datasets.Dataset):
         table = _columns_table(rows.with_format(None)[:])
-        named = {name: kind for name, kind in rows.features.items() if isinstance(kind, datasets.ClassLabel)}
+        kinds = {name: getattr(kind, "feature", kind) for name, kind in rows.features.items()}  # Of a list.
+        named = {name: kind for name, kind in kinds.items() if isinstance(kind, datasets.ClassLabel)}
         table.attrs = {"class_names": {name: kind.names for name, kind in named.items()}}
         return table
     if isinstance(rows, Mapping) and rows and all(map(_is_column, rows.values())):

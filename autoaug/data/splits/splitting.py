@@ -156,7 +156,10 @@ class _Pool:
             return rows
         classes = self.classes
         if not classes and (options.shots or options.imbalance):
-            raise DataError("--shots and --imbalance need classes, and these labels are scores. Use --n.")
+            raise DataError(
+                "--shots and --imbalance need classes, one to a row, and the task here is "
+                f"{self.dataset.task.name}. Use --n."
+            )
         if options.n and options.n > len(rows):
             left_out = len(self.dataset.train) - len(rows)
             raise DataError(
@@ -176,7 +179,8 @@ class _Pool:
         elif options.shots:
             shares = dict.fromkeys(pool, options.shots)
         else:
-            shares = apportion(options.n or 0, sizes, least=1 if classes else 0)
+            count = options.n or 0
+            shares = apportion(count, sizes, least=int(self.dataset.task.has_classes and count >= len(sizes)))
         for stratum, share in shares.items():
             if share > sizes[stratum]:
                 option = "--shots" if options.shots else "--n" if options.n else "largest_class"

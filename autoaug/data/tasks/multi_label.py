@@ -135,15 +135,12 @@ class MultiLabel(Task):
     def predicted_columns(self, logits: Tensor) -> dict[str, Any]:
         import numpy as np
 
-        chances, called = logits.sigmoid(), (logits > 0).numpy()
-        cells = (self.shape.cell(names_in(self._label(row.nonzero()[0]))) for row in called)
-        by_tag = list(zip(self.classes, called.T, chances.numpy().round(6).T, strict=True))
+        chances, called, shape = logits.sigmoid(), (logits > 0).numpy(), self.shape
+        cells = (shape.cell(names_in(self._label(row.nonzero()[0])), self.classes) for row in called)
+        marks = np.array([shape.no, shape.yes], dtype=object)[called.T.astype(int)]
+        by_tag = list(zip(self.classes, marks, chances.numpy().round(6).T, strict=True))
         return {
-            **{
-                f"prediction_{tag}": has.astype(int).astype(object)
-                for tag, has, _ in by_tag
-                if self.shape.columns
-            },
+            **{f"prediction_{tag}": column for tag, column, _ in by_tag if shape.columns},
             "prediction": np.fromiter(cells, object, len(called)),
             "confidence": self.sureness(chances).numpy().round(6),
             **{f"probability_{tag}": column for tag, _, column in by_tag},
