@@ -55,7 +55,7 @@ def _one_or_several(columns: Any) -> Any:
     """The command line gives a list, however often `--label` is used."""
     if not isinstance(columns, list | tuple):
         return columns
-    distinct = tuple(dict.fromkeys(columns))
+    distinct = list(dict.fromkeys(columns))
     return distinct if len(distinct) > 1 else next(iter(distinct), None)
 
 
@@ -63,7 +63,7 @@ class DataOptions(Frozen):
     text: str | None = None
     text_pair: str | None = None
     # Several are a column for each tag.
-    label: Annotated[str | tuple[str, ...] | None, BeforeValidator(_one_or_several)] = None
+    label: Annotated[str | list[str] | None, BeforeValidator(_one_or_several)] = None
     label_separator: Annotated[str, Field(min_length=1)] | None = None  # Between the tags of one cell.
     group: str | None = None  # Rows that share a value in this column stay on one side of every split.
     validation: File | None = None
@@ -94,7 +94,7 @@ class DataOptions(Frozen):
         for first, second in _EXCLUSIVE:
             if getattr(self, first) is not None and getattr(self, second) is not None:
                 raise ValueError(f"{first} and {second} can't be used together. Leave one out.")
-        several = isinstance(self.label, tuple)
+        several = isinstance(self.label, list)
         if (several or self.label_separator) and self.task not in (None, MultiLabel.name):
             option = "several label columns are" if several else "label_separator is"
             raise ValueError(f"{option} for multi-label data, and task is {self.task}. Leave one out.")
