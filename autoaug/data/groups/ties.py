@@ -67,8 +67,8 @@ def made_from(table: pd.DataFrame, columns: Columns, kept: pd.Index) -> dict[int
     found: dict[int, tuple[str, ...]] = {}
     if (column := source_text_column(table, columns)) is not None:
         for row, cell in enumerate(Export(table.loc[kept, [column]]).cells(column)):
-            if texts := tuple(filter(None, _texts_in(cell))):
-                found[row] = texts
+            if named := tuple(filter(None, _texts_in(cell))):
+                found[row] = named
     for added in _added_columns(table):
         sides = [texts_of(table[side]) for side in (columns.text, columns.text_pair) if side is not None]
         originals: dict[Hashable, list[str]] = {}

@@ -119,7 +119,8 @@ def _rest(splits: Splits, dataset: Dataset) -> AddedRows:
 
 def _joined(parts: Sequence[AddedRows]) -> AddedRows:
     texts: list[str] = []
-    made_from, mates = {}, {}
+    made_from: dict[int, tuple[str, ...]] = {}
+    mates: dict[int, frozenset[int]] = {}
     for part in parts:
         made_from |= {len(texts) + row: sources for row, sources in part.made_from.items()}
         mates |= {len(texts) + row: groups for row, groups in part.mates.items()}
