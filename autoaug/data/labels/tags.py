@@ -118,12 +118,9 @@ def find_separator(labels: Collection[str], column: str, stated: bool) -> str | 
         return None
     label, mark = joined
     parted = [[label_key(part) for part in each.split(mark) if part.strip()] for each in labels]
-    alone, later = (
-        {tags[0] for tags in parted if len(tags) == 1},
-        {tag for tags in parted for tag in tags[1:]},
-    )
-    # Not so for paths such as billing|refund, whose later parts seldom stand alone.
-    is_plain = mark == "|" and 2 * len(later & alone) > len(later)
+    first, later = {tag for tags in parted for tag in tags[:1]}, {tag for tags in parted for tag in tags[1:]}
+    # Not so for paths such as billing|refund, whose later parts seldom come first or stand alone.
+    is_plain = mark == "|" and 2 * len(later & first) > len(later)
     if is_plain or (stated and mark not in _COMMON_IN_NAMES):
         return mark
     fix = (
