@@ -15,8 +15,8 @@ Metric = Annotated[
     str | None,
     Option(
         metavar="M",
-        help="accuracy, macro-f1, balanced-accuracy, geometric-mean, matthews, pearson or spearman. "
-        "Default: one that fits the labels.",
+        help="For classes: accuracy, macro-f1, balanced-accuracy, geometric-mean or matthews. For tags: "
+        "micro-f1 or macro-f1. For scores: pearson or spearman. Default: one that fits the labels.",
     ),
 ]
 Seeds = Annotated[
@@ -62,6 +62,7 @@ def search(
     text: shared.Text = None,
     text_pair: shared.TextPair = None,
     label: shared.LabelColumn = None,
+    label_separator: shared.LabelSeparator = None,
     group: shared.Group = None,
     validation: shared.Validation = None,
     test: shared.Test = None,
@@ -130,6 +131,7 @@ def evaluate(
     text: shared.Text = None,
     text_pair: shared.TextPair = None,
     label: shared.LabelColumn = None,
+    label_separator: shared.LabelSeparator = None,
     group: shared.Group = None,
     validation: shared.Validation = None,
     test: shared.Test = None,
