@@ -65,7 +65,7 @@ def _say_listing(listing: "RunListing", as_json: bool) -> None:
             )
             for run in listing.runs
         )
-        say_table(("run", "state", "trials", "time", "policy", "result"), rows)
+        say_table(("run", "state", "policies", "time", "policy", "result"), rows)
         if any(run.state == "stopped" for run in listing.runs):
             note("A stopped run has no process. `autoaug resume RUN` goes on with it.")
     elif not listing.problems:
@@ -75,11 +75,13 @@ def _say_listing(listing: "RunListing", as_json: bool) -> None:
 
 
 def _result(summary: "Summary") -> str:
+    from autoaug.registry.result_words import gain_in_points
+
     if summary.progress:
         return summary.progress.line(summary.metric)
     if gain := summary.gain:
         whose = "" if summary.gain_of in ("searched", "policy") else f" for {summary.gain_of}"
-        return f"{summary.verdict}: {summary.metric} {gain.in_words}{whose}"
+        return f"{summary.verdict}: {gain_in_points(gain)} of {summary.metric}{whose}"
     return "no gain measured"
 
 

@@ -21,13 +21,23 @@ Metric = Annotated[
 ]
 Seeds = Annotated[
     int | None,
-    Option(metavar="K", help="Train every arm on K fresh seeds. Default: as few as the verdict needs."),
+    Option(
+        metavar="K",
+        help="Train everything that is compared K times, with new seeds. "
+        "Default: as few as the verdict needs.",
+    ),
 ]
 RobustTo = Annotated[
     str | None, Option(metavar="typos", help="Also score on rows with typos, and show both scores.")
 ]
-Cpus = Annotated[int | None, Option(metavar="K", help="Default: 1, or more where memory is short.")]
-Gpus = Annotated[float | None, Option(metavar="SHARE", help="Such as 0.25. Default: sized to the model.")]
+Cpus = Annotated[
+    int | None,
+    Option(metavar="K", help="The cores that each trial gets. Default: 1, or more where memory is short."),
+]
+Gpus = Annotated[
+    float | None,
+    Option(metavar="SHARE", help="The share of a GPU that each trial gets, such as 0.25. Default: to fit."),
+]
 
 
 def search(
@@ -36,13 +46,20 @@ def search(
     n: shared.N = None,
     model: shared.Model = None,
     space: Annotated[
-        str | None, Option(metavar="NAME|FILE", help="A shipped search space, or yours.")
+        str | None,
+        Option(metavar="NAME|FILE", help="The policies to choose from: a search space's name, or your file."),
     ] = None,
-    trial_type: Annotated[str | None, Option(metavar="soft-eda|dnd", help="Default: both.")] = None,
-    searcher: Annotated[str | None, Option(metavar="optuna|hyperopt|random", help="Default: optuna.")] = None,
+    trial_type: Annotated[
+        str | None,
+        Option(metavar="soft-eda|dnd", help="Try only text policies (soft-eda), or only DND. Default: both."),
+    ] = None,
+    searcher: Annotated[
+        str | None,
+        Option(metavar="optuna|hyperopt|random", help="What picks the next policy. Default: optuna."),
+    ] = None,
     trials: Annotated[
         int | None,
-        Option(metavar="K", help="Policies to try. Default: 20, and one of DND."),
+        Option(metavar="K", help="How many policies to try. Default: 20 text policies, and one of DND."),
     ] = None,
     race: Annotated[
         bool | None,
@@ -52,7 +69,9 @@ def search(
             "Default: yes, unless --space or --recipe is given.",
         ),
     ] = None,
-    time_budget: Annotated[str | None, Option(metavar="10m", help="A limit on the whole search.")] = None,
+    time_budget: Annotated[
+        str | None, Option(metavar="10m", help="A limit on the time of the whole search.")
+    ] = None,
     metric: Metric = None,
     seed: shared.Seed = None,
     name: Annotated[
@@ -77,7 +96,8 @@ def search(
     encoding: shared.Encoding = None,
     protect: shared.Protect = None,
     describe: Annotated[
-        list[str] | None, Option(metavar="LABEL=TEXT", help="Words for an opaque label. Repeatable.")
+        list[str] | None,
+        Option(metavar="LABEL=TEXT", help="What a label means, where its name does not say. Repeatable."),
     ] = None,
     synonyms: shared.Synonyms = None,
     recipe: shared.RecipeOption = None,
@@ -94,7 +114,7 @@ def search(
     registry: shared.RegistryOption = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Search for a policy, compare it with a tuned control, and publish the winner."""
+    """Search for a policy, compare it with plain training, and store the winner."""
     options = shared.given(context)
     options["describe"] = _descriptions(describe or [])
     from autoaug.api.searching import run_search
@@ -136,6 +156,9 @@ def evaluate(
     validation: shared.Validation = None,
     test: shared.Test = None,
     unlabeled: shared.Unlabeled = None,
+    teacher: shared.Teacher = None,
+    extra_rows: shared.ExtraRows = None,
+    robust_to: RobustTo = None,
     folds: shared.Folds = None,
     shots: shared.Shots = None,
     imbalance: shared.Imbalance = None,
@@ -150,7 +173,10 @@ def evaluate(
     registry: shared.RegistryOption = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Give a policy's gain and verdict on any data, model and recipe, without a search."""
+    """Measure what a policy gains on your data, without a search.
+
+    To learn whether a file of extra rows is worth using, evaluate builtin:none with --extra-rows.
+    """
     from autoaug.api.searching import evaluate_policy
 
     say_summary(evaluate_policy(**shared.given(context)), as_json)

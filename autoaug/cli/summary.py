@@ -31,7 +31,7 @@ def say_summary(summary: "Summary", as_json: bool) -> None:
         if paragraph.code:
             say(f"\n{paragraph.code}")  # Python can't be pasted with an indent.
         say()
-    say(f"{summary.dataset} with {summary.model}, {summary.metric}")
+    say(f"What was compared, by {summary.metric} on {summary.dataset} with {summary.model}:")
     _say_entries(result)
     say(f"\nVerdict: {summary.verdict or 'none'}")
     for line in summary.notes:
@@ -42,7 +42,7 @@ def say_summary(summary: "Summary", as_json: bool) -> None:
 
 
 def _say_entries(result: "Result") -> None:
-    from autoaug.report.paragraphs import gain_in_points
+    from autoaug.registry.result_words import gain_in_points
 
     summary, entries = result.summary, result.entries
     arms = [entry.arm for entry in entries]

@@ -12,6 +12,7 @@ from autoaug.policy.methods import (
     Perturbation,
     SoftEda,
     TextAutoAugment,
+    sources_of,
     text_operations,
 )
 
@@ -64,7 +65,7 @@ def method_in_words(method: Method) -> list[str]:
     if method.extra_rows:
         sentences += _extra_rows(method.extra_rows)
     if method.unlabeled:
-        sentences += _unlabelled_texts(method.unlabeled)
+        sentences += _unlabelled_texts(method, method.unlabeled)
     return sentences or ["It uses the rows as they are, with no augmentation."]
 
 
@@ -80,6 +81,20 @@ def method_in_brief(method: Method) -> str:
         case Dnd():
             parts = list(method.pool)
     return ", ".join([*parts, *added_rows_of(method)]) or "nothing"
+
+
+def amounts_in_brief(method: Method) -> str:
+    """How much it takes of each source, which tells a search's policies apart where their edits don't."""
+    if not isinstance(method, SoftEda):
+        return method_in_brief(method)
+    names, extra, unlabelled = class_names_of(method), method.extra_rows, method.unlabeled
+    amounts = (
+        names and "class names",
+        "copies" in sources_of(method) and _copies_of_rows(method),
+        extra and f"{_share(extra.share)} of the extra rows",
+        unlabelled and f"{_share(unlabelled.share)} of the unlabelled texts",
+    )
+    return ", ".join(each for each in amounts if isinstance(each, str)) or method_in_brief(method)
 
 
 def glossary(method: Method) -> list[str]:
@@ -126,19 +141,12 @@ def class_names_of(method: Method) -> ClassNames | None:
 
 def _soft_eda(method: SoftEda) -> Iterator[str]:
     names = class_names_of(method)
-    if text_operations(method):
-        rows = "every row" if method.probability == 1 else f"{_percent(method.probability)} of the rows"
-        yield f"It adds {_copies(method.copies)} of {rows}."
-        edits = {name: edit for name, edit in method.operations.items() if edit.weight}
-        total = sum(edit.weight for edit in edits.values())
-        shares = (
-            f"{name} ({_percent(edit.weight / total)} of copies{_magnitude(name, edit.magnitude)})"
-            for name, edit in edits.items()
-        )
-        yield f"A copy is made by {joined(list(shares), 'or')}."
+    if "copies" in sources_of(method):
+        yield f"It adds {_copies_of_rows(method)}."
+        yield f"A copy is made by {_edits(method)}."
         if method.copy_smoothing:
             yield f"The labels of the copies are smoothed by {method.copy_smoothing:.3g}."
-    elif names or method.original_smoothing:
+    elif (names or method.original_smoothing) and not text_operations(method):
         yield "It edits no text."
     if names:
         least = f", and at least {names.at_least} in all" if names.at_least else ""
@@ -149,17 +157,37 @@ def _soft_eda(method: SoftEda) -> Iterator[str]:
         yield f"The labels of the original rows are smoothed by {method.original_smoothing:.3g}."
 
 
+def _copies_of_rows(method: SoftEda) -> str:
+    rows = "every row" if method.probability == 1 else f"{_percent(method.probability)} of the rows"
+    return f"{_copies(method.copies)} of {rows}"
+
+
+def _edits(method: SoftEda) -> str:
+    edits = {name: edit for name, edit in method.operations.items() if edit.weight}
+    total = sum(edit.weight for edit in edits.values())
+    shares = [
+        f"{name} ({_percent(edit.weight / total)} of the time{_magnitude(name, edit.magnitude)})"
+        for name, edit in edits.items()
+    ]
+    return joined(shares, "or")
+
+
 def _extra_rows(settings: ExtraRows) -> Iterator[str]:
-    share = "all" if settings.share == 1 else _percent(settings.share)
     smoothed = f", with labels smoothed by {settings.smoothing:.3g}" if settings.smoothing else ""
+    share = _share(settings.share)
     yield f"It trains on {share} of the extra rows that you give with --extra-rows{smoothed}."
     yield f"Together, the extra rows count {_weight(settings.weight)}."
 
 
-def _unlabelled_texts(settings: PseudoLabels) -> Iterator[str]:
+def _unlabelled_texts(method: Method, settings: PseudoLabels) -> Iterator[str]:
     kept = "all of them" if settings.share == 1 else f"the surest {_percent(settings.share)} of each class"
     yield f"It has models guess the labels of your unlabelled texts, and trains on {kept}."
+    if isinstance(method, SoftEda) and settings.edited and text_operations(method):
+        how = "as a copy is" if "copies" in sources_of(method) else f"by {_edits(method)}"
+        yield f"In {_share(settings.edited)} of its readings, such a text is first edited {how}."
     yield f"Together, those texts count {_weight(settings.weight)}."
+    if settings.steps_factor > 1:
+        yield f"With them, training takes up to {settings.steps_factor:.2g} times as many steps."
 
 
 def _weight(weight: float) -> str:
@@ -210,6 +238,10 @@ def _magnitude(operation: str, magnitude: float) -> str:
 
 def _copies(count: int) -> str:
     return "1 edited copy" if count == 1 else f"{count} edited copies"
+
+
+def _share(share: float) -> str:
+    return "all" if share == 1 else _percent(share)
 
 
 def _percent(share: float) -> str:

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
+from autoaug.data.options import NO_UNLABELED
 from autoaug.data.wording import counted
 from autoaug.policy.methods import sources_of
 from autoaug.policy.sources.class_names import in_words
@@ -22,9 +23,9 @@ def advice(result: Result) -> Iterator[Paragraph]:
     if result.score >= _LITTLE_ROOM:
         yield Paragraph("The model makes almost no mistakes on these rows, so there is little left to gain.")
         return
-    ideas = [*_more_labels(result), *_cleaner_labels(result)]
+    ideas = [*_unlabelled_texts(result), *_more_labels(result), *_cleaner_labels(result)]
     if result.summary.verdict != "helps":
-        ideas += [*_unlabelled_texts(result), *_clearer_names(result)]
+        ideas += _clearer_names(result)
     if ideas:
         yield Paragraph("To make the model better:", tuple(ideas))
 
@@ -59,7 +60,8 @@ def _cleaner_labels(result: Result) -> Iterator[str]:
 
 def _unlabelled_texts(result: Result) -> Iterator[str]:
     plan = result.plan
-    if plan.spaces and result.task.takes_pseudo_labels and not plan.unlabeled:
+    had_none = not plan.unlabeled and plan.options.unlabeled != NO_UNLABELED
+    if plan.spaces and result.task.takes_pseudo_labels and had_none:
         how = "Leave their label blank in your file, or give them with --unlabeled FILE."
         if plan.options.n or plan.options.shots:
             how = "--unlabeled rest uses the rows that were left out, without their labels."

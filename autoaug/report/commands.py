@@ -4,10 +4,11 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 
-from autoaug.data.options import DataOptions
+from autoaug.data.options import NO_UNLABELED, DataOptions
+from autoaug.policy.added_rows import SourceName
 from autoaug.registry.references import storable_name
 from autoaug.registry.store import Registry
 from autoaug.runs.plan import Plan
@@ -20,22 +21,33 @@ def command(*words: object) -> str:
     return shlex.join([*_program(), *map(str, words)])
 
 
-def train_command(plan: Plan, reference: str, is_published: bool) -> str | None:
-    """It trains on the run's very rows. A policy that the run published knows its model and recipe."""
-    training = {} if is_published else {"model": plan.model, "max_length": plan.options.max_length}
-    options = _options(plan, training | {"folds": None})
+def train_command(
+    plan: Plan, reference: str, sources: Container[SourceName], is_published: bool
+) -> str | None:
+    """It trains on the run's very rows, and on the added rows of these sources alone."""
+    asked = plan.options
+    more: dict[str, object] = {"folds": None}
+    if not is_published:  # A policy that the run published knows how it was trained.
+        more |= {"model": plan.model, "max_length": asked.max_length, "teacher": asked.teacher}
+    if "extra-rows" not in sources:
+        more["extra_rows"] = None
+    if "unlabeled" not in sources:
+        more |= {"unlabeled": NO_UNLABELED if "unlabeled" in plan.sources else None, "teacher": None}
     folder = f"{storable_name(Path(reference).name.removesuffix('.json'))}-model"
-    return command("train", reference, *options, "-o", folder) if options else None
+    return command("train", reference, *options, "-o", folder) if (options := _options(plan, more)) else None
 
 
-def search_command(plan: Plan) -> str | None:
-    return command("search", *options) if (options := _options(plan, {})) else None
+def search_command(plan: Plan, with_extra_rows: bool) -> str | None:
+    more = plan.options.model_dump(include={"model", "max_length", "teacher", "metric", "robust_to"})
+    if not with_extra_rows:
+        more["extra_rows"] = None
+    return command("search", *options) if (options := _options(plan, more)) else None
 
 
 def _options(plan: Plan, more: Mapping[str, object]) -> list[str] | None:
     """None where some of the rows were given in memory, so that no command can name them."""
     asked = plan.options
-    data = asked.model_dump(include=set(DataOptions.model_fields) - _NOT_ON_THE_COMMAND_LINE)
+    data = asked.model_dump(include=set(DataOptions.model_fields) - _NOT_ON_THE_COMMAND_LINE) | dict(more)
     if plan.source is None or not all(isinstance(data.get(name), str | None) for name in _MAY_BE_IN_MEMORY):
         return None
     # AUTOAUG_HOME may have been set for one command alone, so the next one does not rely on it.
@@ -43,8 +55,8 @@ def _options(plan: Plan, more: Mapping[str, object]) -> list[str] | None:
     others = {"seed": asked.seed or None, "device": asked.device, "registry": registry}
     return [
         word
-        for name, given in {"dataset": plan.source, **data, **more, **others}.items()
-        for value in (given if isinstance(given, tuple) else [given])
+        for name, given in {"dataset": plan.source, **data, **others}.items()
+        for value in (given if isinstance(given, tuple | list) else [given])
         if value is not None
         for word in (f"--{name.replace('_', '-')}", str(value))
     ]

@@ -6,9 +6,10 @@ from autoaug.data.wording import counted
 from autoaug.policy.added_rows import SourceName
 from autoaug.policy.methods import family, sources_of
 from autoaug.registry.method_words import SOURCE_WORDS, added_rows_of, joined
+from autoaug.registry.result_words import augments_alone, gain_in_points, gain_of_augment
 from autoaug.report import commands
 from autoaug.report.advice import advice
-from autoaug.report.paragraphs import Paragraph, gain_in_points, quoted
+from autoaug.report.paragraphs import Paragraph, quoted
 from autoaug.report.result import Result
 from autoaug.runs.summary import CONTROL, RUNNER_UP
 
@@ -19,6 +20,7 @@ def opening(result: Result) -> list[Paragraph]:
     """What follows `Summary.sentence`."""
     return [
         Paragraph(" ".join(_how_good(result))),
+        *_worth_of_extra_rows(result),
         _what_won(result),
         *_other_sources(result),
         *_next_steps(result),
@@ -31,7 +33,9 @@ def loading_code(result: Result) -> str | None:
     if not result.summary.loading_lines:
         return None
     lines = [line for line in result.summary.loading_lines if line != "import autoaug"]  # Format 1 has none.
-    label = next(iter(result.plan.classes), 1.0)
+    label: object = next(iter(result.plan.classes), 1.0)
+    if result.plan.classes and not result.task.one_class_a_row:
+        label = [label]  # Its tags.
     rows = f"texts, labels = ['Put your own rows here.'], [{label!r}]"
     return "\n".join(["import autoaug", rows, *lines])
 
@@ -55,6 +59,20 @@ def _how_good(result: Result) -> Iterator[str]:
         yield "Gains count the clean and the noised rows alike."
 
 
+def _worth_of_extra_rows(result: Result) -> Iterator[Paragraph]:
+    if not (gain := result.summary.sources.get("extra-rows")):
+        return
+    change = f"They changed the score by {gain_in_points(gain)}"
+    if gain.low > 0:
+        yield Paragraph(f"The extra rows are worth using. {change}.")
+    elif gain.high < 0:
+        yield Paragraph(f"The extra rows are not worth using. {change}, so check their labels.")
+    elif gain.mean > 0:
+        yield Paragraph(f"The extra rows may be worth using. {change}, which could still be chance.")
+    else:
+        yield Paragraph(f"Nothing shows that the extra rows are worth using. {change}.")
+
+
 def _what_won(result: Result) -> Paragraph:
     summary, published = result.summary, result.summary.published.get(result.chosen)
     if result.is_plain:
@@ -68,7 +86,9 @@ def _what_won(result: Result) -> Paragraph:
             return Paragraph(f"Do not use {harmful} on this data. Use plain training{stored}.")
         return Paragraph(f"{result.name(result.chosen)} leaves your rows as they are.")
     name = result.name(result.chosen)
-    subject = f"The winner is the policy {name}. It" if result.plan.spaces else f"The policy {name}"
+    subject = f"The winner is the policy {name}. It"
+    if not result.plan.spaces:
+        subject = f"This evaluation of {result.plan.evaluates or name}"
     if not (sources := sources_of(result.method)):
         return Paragraph(f"{subject} adds no rows. It only softens the labels in training.")
     gains = ", each with what it gained on top of those before it" * (len(summary.sources) > 1)
@@ -89,7 +109,7 @@ def _source(result: Result, source: SourceName) -> str:
         shortest = min(copies, key=lambda each: len(each.original))
         words += f", where {quoted(shortest.original)} may become {quoted(shortest.edited)}"
     elif source == "unlabeled":
-        words += ", with the labels that a first model gives them"
+        words += ", with the labels that other models guess for them"
     gain = result.summary.sources.get(source)
     return f"{words}: {gain_in_points(gain)}" if gain else words
 
@@ -98,28 +118,46 @@ def _other_sources(result: Result) -> Iterator[Paragraph]:
     summary, sentences = result.summary, []
     if summary.turned_down:
         tried = joined([SOURCE_WORDS[source] for source in summary.turned_down])
-        sentences.append(f"The search also tried {tried}, and they did not earn a place.")
-    if summary.gain_alone and not result.is_plain:
+        sentences.append(f"The search tried {tried}, and turned them down.")
+    plain_steps = result.control and summary.arms[result.control].steps
+    if (
+        result.method.unlabeled
+        and plain_steps
+        and (steps := summary.arms[result.chosen].steps or 0) > plain_steps
+    ):
         sentences.append(
-            f"In training code of your own, policy.augment alone gains {gain_in_points(summary.gain_alone)}. "
-            f"The rest comes from {joined(added_rows_of(result.method))}, which the train command uses."
+            f"With the unlabelled texts, training takes {steps:,} steps where plain training takes "
+            f"{plain_steps:,}."
         )
+    if result.control and (part := gain_of_augment(result.method, summary.gain_alone)):
+        sentences.append(f"In training code of your own, {part}")
     if sentences:
         yield Paragraph(" ".join(sentences))
 
 
 def _next_steps(result: Result) -> Iterator[Paragraph]:
-    summary, plan = result.summary, result.plan
+    summary, plan, method = result.summary, result.plan, result.method
     published = summary.published.get(result.chosen)
     reference = published or (_PLAIN_POLICY if result.chosen == CONTROL else plan.evaluates)
-    if not plan.spaces and summary.verdict != "helps" and (search := commands.search_command(plan)):
+    search = commands.search_command(plan, with_extra_rows=not result.does_harm("extra-rows"))
+    if not plan.spaces and summary.verdict != "helps" and search:
         yield Paragraph("Next, search for a policy that suits this data:", code=search)
     elif reference:
         step = "Next, train the model and save it:"
         if summary.verdict == "no-reliable-gain" and not result.is_plain:
-            step = f"There is no need to add this policy to training code of your own. {step}"
-        in_python = f"import autoaug\nautoaug.train_model({reference!r}, your_rows, 'model')"
-        train = commands.train_command(plan, reference, is_published=bool(published))
-        yield Paragraph(step, code=train or in_python)
-    if summary.verdict == "helps" and (code := loading_code(result)):
+            step = f"The gain is not proven, so don't change training code of your own for it. {step}"
+        train = commands.train_command(plan, reference, result.sources_to_use, bool(published))
+        yield Paragraph(step, code=train or _training_code(result, reference))
+    if summary.verdict != "helps":
+        return
+    if added_rows_of(method) and not augments_alone(method):
+        yield Paragraph("For training code of your own, add --rows-out rows.csv. It writes every row used.")
+    elif code := loading_code(result):
         yield Paragraph("Or use the policy in training code of your own:", code=code)
+
+
+def _training_code(result: Result, reference: str) -> str:
+    """For a run whose rows were given in memory, so that only its caller can name them."""
+    added = {"extra-rows": ", extra_rows=your_extra_rows", "unlabeled": ", unlabeled=your_unlabelled_texts"}
+    options = "".join(added.get(source, "") for source in result.sources_to_use)
+    return f"import autoaug\nautoaug.train_model({reference!r}, your_rows, 'model'{options})"

@@ -13,11 +13,12 @@ from autoaug.config.space import Space
 from autoaug.data.wording import counted, label_use
 from autoaug.policy.methods import Dnd, Method, family
 from autoaug.registry.method_words import glossary, method_in_words
+from autoaug.registry.result_words import points
 from autoaug.report import tables
 from autoaug.report.commands import command
 from autoaug.report.importance import FEWEST_TRIALS, Importance, importance
 from autoaug.report.opening import opening
-from autoaug.report.paragraphs import label_text, points
+from autoaug.report.paragraphs import label_text
 from autoaug.report.result import Result
 from autoaug.runs.folder import RunFolder
 from autoaug.runs.plan import Plan

@@ -3,8 +3,6 @@
 import textwrap
 from dataclasses import dataclass
 
-from autoaug.policy.record import Gain
-
 _LONGEST_QUOTE = 70
 
 
@@ -13,14 +11,6 @@ class Paragraph:
     text: str
     items: tuple[str, ...] = ()  # A list that the text leads into.
     code: str | None = None  # To paste, so never wrapped.
-
-
-def points(change: float) -> str:
-    return f"{100 * change:+z.1f}"
-
-
-def gain_in_points(gain: Gain) -> str:
-    return f"{points(gain.mean)} points ({points(gain.low)} to {points(gain.high)})"
 
 
 def label_text(label: object) -> str:

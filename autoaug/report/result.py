@@ -5,7 +5,9 @@ from functools import cached_property
 from typing import Self
 
 from autoaug.data.tasks import TASKS, Task
-from autoaug.policy.methods import Method, NoAugmentation
+from autoaug.policy.added_rows import SourceName
+from autoaug.policy.methods import Method, NoAugmentation, sources_of
+from autoaug.registry.method_words import added_rows_of, joined
 from autoaug.runs.choice import arm_to_use
 from autoaug.runs.folder import RunFolder
 from autoaug.runs.plan import Plan
@@ -25,7 +27,7 @@ _MEANINGS = {
     EQUAL_STEPS: "the same for as many steps as the copies add, which gains are then measured against",
     RUNNER_UP: "the best of those that add rows, which lost on the validation rows",
     "eda": "a well-known, fixed mix of word edits",
-    "dnd": "a method that learns how to disturb the texts while the model trains",
+    "dnd": "DND, a method that learns how to disturb the texts while the model trains",
     "perturbation": "a method that disturbs the model's reading of each text in training",
 }
 
@@ -94,8 +96,18 @@ class Result:
 
     def name(self, key: str) -> str:
         """A published policy goes by the name that loads it."""
-        evaluated = self.plan.evaluates if key in self.plan.arms else None
-        return self.summary.published.get(key) or evaluated or _NAMES.get(key, key)
+        if self.plan.evaluates and key in self.plan.arms:  # An evaluation adds the rows that it is given.
+            added = added_rows_of(self.plan.arms[key])
+            return self.plan.evaluates + (f" with {joined(added)}" if added else "")
+        return self.summary.published.get(key) or _NAMES.get(key, key)
+
+    def does_harm(self, source: SourceName) -> bool:
+        return source in self.summary.sources and self.summary.sources[source].high < 0
+
+    @property
+    def sources_to_use(self) -> list[SourceName]:
+        """A search has chosen them, on rows other than those that measure. An evaluation has not."""
+        return [each for each in sources_of(self.method) if self.plan.spaces or not self.does_harm(each)]
 
     @cached_property
     def entries(self) -> list[Entry]:

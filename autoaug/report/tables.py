@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, get_args
 
+from autoaug.config.space import Point
 from autoaug.data.rows import Label
 from autoaug.edits.changes import Change, changes
 from autoaug.policy.methods import Method, NoAugmentation, family
-from autoaug.registry.method_words import method_in_brief
+from autoaug.registry.method_words import amounts_in_brief
 from autoaug.report.result import Result
 from autoaug.runs.folder import RunFolder
 from autoaug.runs.summary import Example
@@ -43,6 +44,7 @@ class TrialRow:
     place: int
     trial: Trial
     brief: str
+    parameters: Point
     log: str
     is_leader: bool
 
@@ -73,6 +75,7 @@ def trial_rows(folder: RunFolder, trials: list[Trial], leader: Method | None) ->
             place,
             trial,
             _brief(trial),
+            _parameters(trial),
             folder.end_of_log(trial.spec.key, _LOG_BYTES),
             is_leader=trial.method == leader != NoAugmentation(),
         )
@@ -81,17 +84,24 @@ def trial_rows(folder: RunFolder, trials: list[Trial], leader: Method | None) ->
 
 
 def _brief(trial: Trial) -> str:
-    if trial.spec.stage == "control":
-        return f"plain training, {trial.spec.recipe.in_words}"
+    spec = trial.spec
+    if spec.stage == "control":
+        return f"plain training{' on one fold only' * (spec.fold is not None)}: {spec.recipe.in_words}"
     if trial.method == NoAugmentation():
         return "plain training"
-    if trial.spec.stage == "screen" or family(trial.method) != "text":
-        parameters = (
-            f"{name.removeprefix('operations.')} {value(each)}"
-            for name, each in trial.spec.parameters.items()
-        )
-        return ", ".join(parameters) or method_in_brief(trial.method)
-    return method_in_brief(trial.method)
+    if family(trial.method) != "text" and spec.parameters:
+        return ", ".join(f"{name} {value(each)}" for name, each in spec.parameters.items())
+    return amounts_in_brief(trial.method)
+
+
+def _parameters(trial: Trial) -> Point:
+    """As they were trained. The search turns a policy's sources on one by one."""
+    fields = dict(trial.spec.method)
+    return {
+        name: fields.get(name, drawn)
+        for name, drawn in trial.spec.parameters.items()
+        if fields.get(name.partition(".")[0], drawn) is not None
+    }
 
 
 def value(setting: object) -> str:

@@ -76,7 +76,7 @@ class Progress(Frozen):
         """`age` is the seconds since this was written."""
         parts = [f"{self.done}/{self.total} {self.stage}"]
         if self.best_score is not None:
-            control = "" if self.control_score is None else f" (no augmentation {self.control_score:.3f})"
+            control = "" if self.control_score is None else f" (plain training {self.control_score:.3f})"
             parts.append(f"best policy's {metric} {self.best_score:.3f}{control}")
         if self.seconds_left is not None:
             parts.append(f"{duration(max(0.0, self.seconds_left - age))} left")
@@ -123,8 +123,8 @@ class Summary(Frozen):
         )
         whose = _WHOSE_GAIN.get(self.gain_of or "", "")
         return (
-            f"{opening}: {whose}{mean:+.1f} points of {self.metric} against plain training "
-            f"(95% interval {low:+.1f} to {high:+.1f}, on {self.measured_on} rows)."
+            f"{opening}: {whose}{mean:+z.1f} points of {self.metric} against plain training "
+            f"(95% interval {low:+z.1f} to {high:+z.1f}, on {self.measured_on} rows)."
         )
 
 

@@ -83,13 +83,13 @@ def test_a_policy_that_copies_no_row_is_not_said_to_edit(policy):
     assert 'Name rows   "billing", "This is about bug."' in shown
     assert listed.splitlines()[1].endswith("  class names")
     assert not any(word in (shown + listed).lower() for word in ("synonym", "swap", "copies", "protected"))
-    assert "synonym (75% of copies, magnitude 0.3)" in policy("show", "tickets@1").out
+    assert "synonym (75% of the time, magnitude 0.3)" in policy("show", "tickets@1").out
 
 
 def test_another_policys_verdict_is_labelled_as_such(policy):
     whose = "the best policy that augments"
     Registry().add("plain", searched(method=NoAugmentation(), verdict="hurts", gain_of=whose))
-    assert f"+0.050 (95% interval +0.010 to +0.090) for {whose}" in policy("show", "plain").out
+    assert f"+5.0 points (+1.0 to +9.0) for {whose}" in policy("show", "plain").out
     _, row, footnote = policy("list", "plain").out.splitlines()
     assert "hurts*" in row
     assert whose in footnote
@@ -100,7 +100,7 @@ def test_another_policys_verdict_is_labelled_as_such(policy):
 def test_dnd_below_its_control_is_said_to_have_lost(policy, test, lost):
     scores = {"validation": 0.5, "test": test}
     Registry().add("dnd", searched(method=Dnd(), scores=scores, gain=None, verdict=None))
-    assert f"lost to no augmentation on the {lost} rows." in policy("show", "dnd").out
+    assert f"lost to plain training on the {lost} rows." in policy("show", "dnd").out
     assert "lost" not in policy("show", "tickets@4").out
 
 
@@ -115,11 +115,12 @@ def test_show_gives_each_sources_part_and_what_augment_gives_alone(policy):
     Registry().add("all", searched(method=method, **found))
     shown = policy("show", "all").out
     for words in (
-        "Unlabelled texts added +0.035",
+        "Unlabelled texts added +3.5 points",
         "turned down rows from class names",
-        "policy.augment alone gives +0.011",
+        "policy.augment alone gives +1.1 points",
         "50% of the extra rows",
-        "surest 60%",
+        "guess the labels of your unlabelled texts, and trains on all of them",
+        "up to 2.5 times as many steps",
     ):
         assert words in shown
     code, names = shown.partition("To use it in Python:")[2], {"texts": TEXTS, "labels": LABELS}
@@ -136,6 +137,14 @@ def test_a_policy_that_only_uses_unlabelled_texts_is_not_called_plain_training(p
     shown = policy("show", "pool").out
     assert "alone gives none of the gain" in shown
     assert "rows as they are" not in shown
+
+
+def test_edits_of_unlabelled_texts_are_not_called_copies(policy):
+    fields = METHOD.model_dump() | {"probability": 0, "unlabeled": {"edited": 0.5}}
+    Registry().add("views", searched(method=SoftEda.model_validate(fields)))
+    shown = policy("show", "views").out
+    assert "In 50% of its readings, such a text is first edited by synonym" in shown
+    assert "copy" not in shown and "copies" not in shown and "edits no text" not in shown
 
 
 def test_scores_on_noised_rows_are_marked(policy):

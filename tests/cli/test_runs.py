@@ -55,7 +55,7 @@ def test_the_list_gives_each_state_and_a_damaged_run_hides_no_other(command):
     assert [" ".join(line.split()) for line in out.splitlines()[1:]] == [
         "5-live running 1 0s - 2/11 searching, 1m 15s left",
         "4-dead stopped 2 3s - 3/12 searching",
-        "1-done finished 3 6s tickets@2 helps: accuracy +0.040 (+0.015 to +0.065)",
+        "1-done finished 3 6s tickets@2 helps: +4.0 points (+1.5 to +6.5) of accuracy",
     ]
     assert "2-bad-plan" in err and "3-bad-log" in err and "autoaug resume" in err
     assert (len(listing["runs"]), len(listing["problems"])) == (3, 2)

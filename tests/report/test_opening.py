@@ -9,7 +9,7 @@ import pytest
 import autoaug
 from autoaug.cli.summary import say_summary
 from autoaug.config.options import SearchOptions
-from autoaug.policy.added_rows import PseudoLabels
+from autoaug.policy.added_rows import ExtraRows, PseudoLabels
 from autoaug.policy.builtin import BUILTIN_METHODS, builtin_policy
 from autoaug.policy.methods import NoAugmentation
 from autoaug.policy.record import Gain
@@ -45,7 +45,7 @@ def arguments(folder):
 
 def test_the_terminal_and_the_report_open_with_the_same_words(said):
     folder = finish(start_run(trials=3), **UNSURE)
-    first = said(folder).partition("tickets with small-bert")[0].replace("  - ", "").split()
+    first = said(folder).partition("What was compared")[0].replace("  - ", "").split()
     assert words(page_of(folder).partition("<header")[2].partition(">")[2]).split()[: len(first)] == first
     assert "accuracy is 0.790 on 400 test rows" in " ".join(first)
 
@@ -119,6 +119,39 @@ def test_an_evaluation_leads_to_training_or_to_a_search():
     assert arguments(finish(folder, methods, **UNSURE))[:3] == ["search", "--dataset", "tickets.csv"]
 
 
+@pytest.mark.parametrize(
+    ("mean", "verdict", "answer", "next_step"),
+    [
+        (0.04, "helps", "The extra rows are worth using.", "train"),
+        (0.01, "no-reliable-gain", "The extra rows may be worth using.", "search"),
+        (-0.01, "no-reliable-gain", "Nothing shows that the extra rows are worth using.", "search"),
+        (-0.04, "hurts", "The extra rows are not worth using.", "search"),
+        (-0.04, "helps", "The extra rows are not worth using.", "train"),  # Other sources made up for them.
+    ],
+)
+def test_an_evaluation_says_whether_extra_rows_are_worth_using(said, mean, verdict, answer, next_step):
+    methods = {"policy": NoAugmentation(extra_rows=ExtraRows())}
+    options = SearchOptions(extra_rows="/old.csv")
+    folder = start_run(evaluates="builtin:none", arms=methods, options=options, **FIXED)
+    sources = {"extra-rows": Gain(mean=mean, low=mean - 0.02, high=mean + 0.02)}
+    finish(folder, methods, sources=sources, verdict=verdict)
+    assert answer in said(folder) and "builtin:none with extra rows" in said(folder)
+    assert arguments(folder)[0] == next_step
+    assert ("/old.csv" in arguments(folder)) == ("not worth" not in answer)
+
+
+def test_the_next_command_adds_only_the_rows_that_the_winner_uses(said):
+    options = SearchOptions(extra_rows="/old.csv", unlabeled="/inbox.csv", label=["card", "refund"])
+    folder = start_run(options=options, sources=("copies", "extra-rows", "unlabeled"), unlabeled=500)
+    pooled = {"searched": NoAugmentation(unlabeled=PseudoLabels())}
+    line = " ".join(arguments(finish(folder, pooled)))
+    assert "--label card --label refund --unlabeled /inbox.csv" in line and "--extra-rows" not in line
+    assert "alone gives none of the gain" in said(folder) and "load_policy" not in said(folder)
+    # builtin:none would take whatever rows it is given, and so not be plain training.
+    line = " ".join(arguments(finish(folder, pooled, published={}, **HARM)))
+    assert "train builtin:none" in line and "--unlabeled none" in line and "--extra-rows" not in line
+
+
 def test_each_source_has_its_gain_and_noised_scores_stand_beside_clean_ones(said):
     method = BUILTIN_METHODS["default"].model_copy(update={"unlabeled": PseudoLabels()})
     gains = [Gain(mean=mean, low=mean - 0.01, high=mean + 0.01) for mean in (0.012, 0.001, 0.027, 0.013)]
@@ -137,9 +170,9 @@ def test_each_source_has_its_gain_and_noised_scores_stand_beside_clean_ones(said
     }
     folder.write(summary.model_copy(update={"arms": arms}))
     text = " ".join(said(folder).split())
-    assert "class names: +1.2 points (+0.2 to +2.2)" in text and "gives them: +2.7 points" in text
+    assert "class names: +1.2 points (+0.2 to +2.2)" in text and "guess for them: +2.7 points" in text
     assert '"My parcel is late" may become "My package is late": +0.1' in text
-    assert "also tried extra rows" in text and "policy.augment alone gains +1.3 points" in text
+    assert "tried extra rows, and turned them down" in text and "alone gives +1.3 points" in text
     assert "0.690, against 0.650" in text and "clean with typos" in text and "0.780 0.790 0.690" in text
     assert "0.790 0.790–0.790 0.690" in words(page_of(folder))
 
@@ -154,8 +187,10 @@ def test_the_next_command_carries_the_data_options_and_the_registry(home):
         *("-o", "tickets-2-model"),
     ]
     assert str(home / "registry") in arguments(finish(start_run("2")))
-    for fields in ({"source": None}, {"options": SearchOptions(unlabeled=("a text",))}):
-        assert "autoaug.train_model('tickets@2'" in codes(finish(start_run("3", **fields)))[0]
+    assert "train_model('tickets@2', your_rows, 'model')" in codes(finish(start_run("3", source=None)))[0]
+    in_memory = start_run("4", options=SearchOptions(unlabeled=("a text",)))
+    pooled = {"searched": NoAugmentation(unlabeled=PseudoLabels())}
+    assert "unlabeled=your_unlabelled_texts" in codes(finish(in_memory, pooled))[0]
 
 
 @pytest.mark.parametrize("way", ["by name", "by path", "by a launcher", "as a module"])

@@ -7,9 +7,9 @@ import autoaug
 from autoaug.config.space import load_space
 from autoaug.errors import RunError
 from autoaug.policy.builtin import BUILTIN_METHODS
-from autoaug.policy.methods import NoAugmentation
+from autoaug.policy.methods import NoAugmentation, with_only
 from autoaug.runs.summary import CONTROL, Details, Example, Progress
-from tests.report.samples import finish, learned_dnd, start_run
+from tests.report.samples import finish, learned_dnd, start_run, trial
 
 SEARCH = ["compared", "classes", "policy", "examples", "scores", "parameters", "dnd", "trials", "spent"]
 FIXED = {"name": None, "spaces": ()}
@@ -94,6 +94,17 @@ def test_where_the_control_won_the_best_policy_is_shown_as_not_published():
     folder = finish(start_run(trials=2), methods, winner=CONTROL, published={"searched": "tickets@2"})
     text = words(sections(page_of(folder))["policy"])
     assert text.index("rows as they are") < text.index("not stored") < text.index("synonym")
+
+
+def test_a_trial_is_listed_once_with_the_settings_that_it_trained_with():
+    folder, method = start_run(), BUILTIN_METHODS["default"]
+    drawn = {"probability": 0.4, "class_names.weight": 3, "unlabeled.share": 0.5}
+    folder.append(trial("policy", 0, with_only(method, ["class-names"]), 0.8, drawn))
+    folder.write(Progress(running=("policy-01", "policy-02")))
+    with folder.claimed():
+        text = words(sections(page_of(folder))["trials"])
+    assert text.count("policy-01") == 1 and "policy-02 running" in text
+    assert "class names probability 0 class_names.weight 3 This trial" in text
 
 
 def test_a_run_being_extended_shows_its_trials_and_not_its_old_result():

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from autoaug.data.splits.sampling import deal
-from autoaug.data.tasks.base import Values
+from autoaug.data.tasks.base import Prediction, Values
 from autoaug.runs.evaluation import Evaluation
 from autoaug.runs.review import Doubt, Study
 from autoaug.training.ridge import Ridge
@@ -43,7 +43,7 @@ class _Fitter:
         # Validation rows follow the training rows. They help to judge labels, and are never judged.
         more = evaluation.splits.validation.labels if evaluation.splits.validation else []
         labels = self._train.labels + more
-        self._features = np.concatenate([features, scored_features[: len(more)]])
+        self._features: Values = np.concatenate([features, scored_features[: len(more)]])
         self._scored_features = scored_features
         self._task = evaluation.task.fitted(labels)
         self._strata, self._groups = self._task.strata(labels), self._train.group_ids
@@ -56,7 +56,8 @@ class _Fitter:
 
     def score(self, trained: Sequence[Sequence[int]]) -> float:
         """`trained` has the rows for each of the evaluation's fits."""
-        scored, predicted = [], []
+        scored: list[int] = []
+        predicted: list[Prediction] = []
         for fit, rows in zip(self._evaluation.fits(), trained, strict=True):
             logits = self._fitted(rows, self._scored_features[list(fit.scored)])
             scored += fit.scored
@@ -65,7 +66,7 @@ class _Fitter:
 
     def doubts(self, generator: random.Random) -> tuple[Doubt, ...]:
         everything, fits = range(len(self._train)), np.zeros_like(self._targets)
-        known = set()
+        known: set[int] = set()
         for hand in filter(None, self.dealt(everything, _FOLDS, generator)):
             others = sorted(set(range(len(self._targets))).difference(hand))
             fits[hand] = self._fitted(others, self._features[hand])
