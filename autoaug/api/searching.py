@@ -44,7 +44,8 @@ def run_search(
     name: str | None = None,
     text: str | None = None,
     text_pair: str | None = None,
-    label: str | None = None,
+    label: str | Sequence[str] | None = None,
+    label_separator: str | None = None,
     group: str | None = None,
     validation: File | None = None,
     test: File | None = None,
@@ -101,7 +102,8 @@ def run_search(
         name: The name to publish under. By default it is the data set's.
         text: The column of texts, where it is not obvious.
         text_pair: The column of second texts.
-        label: The column of labels.
+        label: The column of labels, or a list with a column for each tag.
+        label_separator: The mark between the tags of one cell, such as "|".
         group: Rows that share a value in this column stay on one side of every split.
         validation: A file of rows that choose among trials.
         test: A file of rows that choose nothing, and measure the gain.
@@ -116,7 +118,7 @@ def run_search(
         imbalance: Make the largest class this many times the smallest.
         largest_class: The rows of the largest class, with `imbalance`.
         validation_rows: A count or a share of the training rows to validate on.
-        task: "classification" or "regression", where the labels don't tell.
+        task: "classification", "multi-label" or "regression", where the labels don't tell.
         encoding: The encoding of the files, such as "cp1252".
         protect: Phrases that no edit may touch.
         describe: Words for each class whose label says nothing.
@@ -171,7 +173,8 @@ def evaluate_policy(
     seed: int | None = None,
     text: str | None = None,
     text_pair: str | None = None,
-    label: str | None = None,
+    label: str | Sequence[str] | None = None,
+    label_separator: str | None = None,
     group: str | None = None,
     validation: File | None = None,
     test: File | None = None,

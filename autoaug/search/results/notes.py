@@ -16,7 +16,7 @@ def notes_on(
         (trial.outcome for trial in trials if trial.outcome), key=lambda each: each.truncated
     ).notes
     if len(plan.recipes) > 1 and (control := arms.get(CONTROL)):
-        yield f"Training: {control.recipe.in_words}."
+        yield f"Plain training: {control.recipe.in_words}."
     if failures := [trial.failure for trial in trials if trial.failure]:
         yield f"{len(failures)} of {len(trials)} trials failed, the first with: {failures[0]}"
     if any(trial.skipped for trial in trials):
