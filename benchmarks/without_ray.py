@@ -31,6 +31,6 @@ def without_ray() -> Iterator[None]:
 
 def run_in_turn(runs: Iterable[Opening], watcher: Watcher, *_: object) -> None:
     slots = Slots(count=2, cpus=1)  # TPE sees the scores that it would see on two cores.
-    schedule = Runs(iter(runs), slots, None, watcher, ship_model=False)
+    schedule = Runs(runs, slots, None, watcher, ship_model=False)
     while work := schedule.next_work():
         schedule.succeeded(work, trial.work(work.shared, work.config))

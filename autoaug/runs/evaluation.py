@@ -11,11 +11,12 @@ import numpy as np
 from autoaug import defaults
 from autoaug.config.recipe import Recipe
 from autoaug.data.dataset import Splits
-from autoaug.data.rows import Rows
+from autoaug.data.rows import Rows, digest
 from autoaug.data.tasks import Metric
 from autoaug.data.tasks.base import Predictions, Values
 from autoaug.edits.typos import with_typos
 from autoaug.errors import ConfigError
+from autoaug.runs.intervals import Difference, paired_difference
 from autoaug.runs.summary import MeasuredOn
 from autoaug.runs.trials import Outcome, Trial
 
@@ -57,6 +58,7 @@ class Evaluation(ABC):
         self._clean_rows = len(rows)
         self.rows = self._with_noised(rows)  # Those that trials are scored and chosen on.
         self.unseen = splits.unseen and self._with_noised(splits.unseen)  # Those that choose nothing.
+        self._differences: dict[str, Difference] = {}  # Resampling is slow, and the planner asks often.
 
     @abstractmethod
     def fits(self, fold: int | None = None) -> list[Fit]:
@@ -117,6 +119,16 @@ class Evaluation(ABC):
         return self.task.smooth_score(
             self.metric, self.true[rows], np.array(outcome.validation)[rows], hedges
         )
+
+    def difference(self, ours: Mapping[int, Values], theirs: Mapping[int, Values]) -> Difference | None:
+        """Between predictions by seed, on the rows that measure the gain."""
+        if not (seeds := [seed for seed in ours if seed in theirs]):
+            return None
+        rows, arms = self.measuring_rows, [[each[seed] for seed in seeds] for each in (ours, theirs)]
+        if (key := digest(np.array(arms).tolist())) not in self._differences:
+            true = self.task.truth(rows.labels)
+            self._differences[key] = paired_difference(self.score, true, rows.group_ids, *arms)
+        return self._differences[key]
 
     def _with_noised(self, rows: Rows) -> Rows:
         """The rows, and then each again with typos. A row and its noised twin are one group."""

@@ -28,6 +28,7 @@ class TrialSpec(Frozen):
     seed: int
     fold: int | None = None  # The only fold to score. Otherwise cross-validation scores them all.
     final: bool = False  # Trains on all the training rows, and also predicts the rows that choose nothing.
+    optional: bool = False  # The verdict can do without it, so a time budget may skip it.
     threads: int = 1
 
 

@@ -2,11 +2,11 @@
 
 import sys
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -59,9 +59,10 @@ class Workers:
         dashboard = cluster.dashboard_url and f"{cluster.dashboard_url}/{self.actors.page()}"
         if dashboard:
             watcher.tell(f"Trials in Ray's dashboard: {dashboard} ({cluster.token_hint})")
-        schedule = Runs(iter(runs), self.actors.slots, dashboard, watcher, ship_model=not cluster.is_local)
+        schedule = Runs(runs, self.actors.slots, dashboard, watcher, ship_model=not cluster.is_local)
         try:
-            run_experiment(schedule, self.actors, self._loggers, logs, cluster.folder)
+            with suppress(OutOfTimeError):
+                run_experiment(schedule, self.actors, self._loggers, logs, cluster.folder)
         except BaseException as error:
             schedule.abandon("interrupted" if isinstance(error, KeyboardInterrupt) else str(error))
             raise
@@ -86,26 +87,35 @@ def start_workers(options: SearchOptions, largest: Checkpoint) -> Iterator[Worke
             yield workers
 
 
+class OutOfTimeError(Exception):
+    """Every run has concluded, so the trials that still run are of no use."""
+
+
 class Runs:
     """The schedule that Tune is given. A run is opened only when those before it can't fill the cluster."""
 
     def __init__(
-        self, runs: Iterator[Opening], slots: Slots, dashboard: str | None, watcher: Watcher, ship_model: bool
+        self, runs: Iterable[Opening], slots: Slots, dashboard: str | None, watcher: Watcher, ship_model: bool
     ) -> None:
         self.figures: dict[str, dict[str, float]] = {}
-        self._unopened, self._slots, self._dashboard, self._watcher = runs, slots, dashboard, watcher
+        self._unopened, self._slots, self._dashboard, self._watcher = deque(runs), slots, dashboard, watcher
         self._model_files = lru_cache(maxsize=1)(_model_files) if ship_model else None
         self._live: dict[str, tuple[Session, ExitStack]] = {}
 
     def next_work(self) -> Work | None:
-        for session in chain(
-            [session for session, _ in self._live.values()], map(self._open, self._unopened)
-        ):
+        for session in self._sessions():
             if work := session.next_work():
                 return work
             if session.done:
                 self._conclude(session)
         return None
+
+    def keep_time(self) -> None:
+        for session, _ in list(self._live.values()):
+            if session.cut_off():
+                self._conclude(session)
+                if not (self._live or self._unopened):
+                    raise OutOfTimeError
 
     def succeeded(self, work: Work, result: dict[str, Any], log: str = "") -> None:
         self._record(work, log, result, None)
@@ -119,6 +129,11 @@ class Runs:
         for session, claim in self._live.values():
             with claim, suppress(AutoaugError):
                 session.folder.write(session.folder.read(Progress).model_copy(update={"stopped_by": cause}))
+
+    def _sessions(self) -> Iterator[Session]:
+        yield from [session for session, _ in self._live.values()]
+        while self._unopened:
+            yield self._open(self._unopened.popleft())
 
     def _open(self, opening: Opening) -> Session:
         with ExitStack() as claim:
@@ -134,7 +149,8 @@ class Runs:
 
     def _record(self, work: Work, log: str, result: dict[str, Any] | None, failure: str | None) -> None:
         run, _, key = work.key.partition("/")
-        self._live[run][0].record(key, f"{work.heading}\n{log}", result, failure)
+        if run in self._live:  # Or it was cut off.
+            self._live[run][0].record(key, f"{work.heading}\n{log}", result, failure)
         self.figures = {run: session.figures() for run, (session, _) in self._live.items()}
 
     def _conclude(self, session: Session) -> None:

@@ -1,6 +1,5 @@
 """A run while it is live: it hands out trials, logs each as it ends, and publishes when none is left."""
 
-import math
 import os
 import time
 from collections.abc import Callable
@@ -16,18 +15,18 @@ from autoaug.runs.summary import Progress, Summary
 from autoaug.runs.trials import Outcome, Stage, Trial, TrialSpec
 from autoaug.search.cluster import Slots, Work
 from autoaug.search.planning import cost
-from autoaug.search.planning.budget import must_skip
+from autoaug.search.planning.budget import deadline, must_skip
 from autoaug.search.planning.planner import Planner
 from autoaug.search.planning.standings import Standings
 from autoaug.search.results.conclusion import conclude
 from autoaug.search.trials.inputs import Inputs
 
 _ACTIVITY: dict[Stage, str] = {
-    "control": "tuning the control",
+    "control": "choosing how to train",
     "screen": "screening policies",
     "policy": "training policies",
     "arm": "training policies",
-    "confirm": "confirming",
+    "confirm": "confirming the result",
 }
 
 
@@ -55,7 +54,9 @@ class Session:
         self._clock_zero = ready.started - max((trial.elapsed for trial in logged), default=0.0)
         self._standings = Standings(self.plan, self.inputs.evaluation, self._still_valid(logged))
         cores = min(slots.cpus / (os.cpu_count() or 1), 1)
-        speed = cost.OPERATIONS_A_GPU_SECOND if slots.gpus else cost.operations_a_second() * cores
+        speed = (
+            cost.OPERATIONS_A_GPU_SECOND if slots.gpus else cost.this_machine().operations_a_second * cores
+        )
         length = self.plan.recipes[0].max_length
         self._cost = cost.Cost(self.inputs.evaluation, self.inputs.checkpoint, length, speed)
         for trial in self._trials:
@@ -71,6 +72,14 @@ class Session:
             self._log(Trial(spec=spec, skipped=True, elapsed=self._elapsed))
         self.done = not self._running
         return None
+
+    def cut_off(self) -> bool:
+        """At the deadline it gives up the trials that still run, unless the verdict needs one. True if so."""
+        if self._elapsed < deadline(self.plan) or self._planner.outlook(only_needed=True):
+            return False
+        while self._running:
+            self._log(Trial(spec=self._running.popitem()[1][0], skipped=True, elapsed=self._elapsed))
+        return self.next_work() is None
 
     def record(self, key: str, log: str, result: dict[str, Any] | None, failure: str | None) -> None:
         spec, _ = self._running.pop(key)
@@ -126,10 +135,8 @@ class Session:
         return Work(f"{self.plan.id}/{spec.key}", title, self.inputs, spec.model_dump(mode="json"))
 
     def _seconds_left(self) -> list[tuple[TrialSpec, float]]:
-        def left(spec: TrialSpec, started: float) -> float:
-            return max(0.0, started + self._cost.wall_time([self._cost.of(spec)], 1) - time.monotonic())
-
-        return [(spec, left(spec, started)) for spec, started in self._running.values()]
+        now, running = time.monotonic(), self._running.values()
+        return [(spec, max(0.0, started + self._cost.seconds(spec) - now)) for spec, started in running]
 
     def _hopeless(self) -> list[Trial]:
         """The trials of a stage in which the first few failed alike, or all the recipes did."""
@@ -144,16 +151,16 @@ class Session:
 
     def _report(self) -> Progress:
         running = self._seconds_left()
-        ended = [trial.spec for trial in self._trials if not trial.skipped]
-        expected = cost.still_expected(self._standings, ended + [spec for spec, _ in running])
+        done = sum(not trial.skipped for trial in self._trials)
+        expected = self._planner.outlook([spec for spec, _ in running])
         left = self._cost.wall_time(expected, self._slots.count, (seconds for _, seconds in running))
         if budget := self.plan.options.time_budget:
             left = min(left, max(0.0, budget - self._elapsed))
-        stages = {spec.stage for spec, _ in running} | {each.stage for each in expected}
+        stages = {running[-1][0].stage} if running else {spec.stage for spec in expected}
         progress = Progress(
             stage=next((words for stage, words in _ACTIVITY.items() if stage in stages), "concluding"),
-            done=len(ended),
-            total=len(ended) + len(running) + sum(math.ceil(each.count) for each in expected),
+            done=done,
+            total=done + len(running) + len(expected),
             best_score=tally.best_policy_score(self._trials),
             control_score=tally.control_score(self._trials),
             seconds_left=round(left, 1),

@@ -70,7 +70,7 @@ def drive(folder, inputs, trial, slots=2, order=0, stop_after=None):
     """Run until done, or until `stop_after` trials have ended. `order` seeds the order in which they end."""
     folder.reopen()
     ready = Ready(folder, folder.read(Plan), inputs, time.monotonic())
-    runs = Runs(iter([nullcontext(ready)]), Slots(slots, 1), None, Display(quiet=True), ship_model=False)
+    runs = Runs([nullcontext(ready)], Slots(slots, 1), None, Display(quiet=True), ship_model=False)
     random, running, ended = np.random.default_rng(order), [], 0
     while ended != stop_after:
         while len(running) < slots and (work := runs.next_work()):

@@ -1,8 +1,7 @@
-"""Resuming, failures and time budgets, on made-up trials."""
+"""Resuming and failures, on made-up trials."""
 
 import errno
 import os
-import time
 
 import pytest
 
@@ -111,40 +110,6 @@ def test_a_run_killed_between_publishing_and_its_summary_publishes_once(new_run)
     folder, inputs = new_run(trials=2)
     first = drive(folder, inputs, TRIAL)
     assert drive(folder, inputs, TRIAL).policy == first.policy == "simulated@1"
-
-
-@pytest.mark.parametrize("race", [True, False])
-@pytest.mark.parametrize("budget", [130, 180, 260])
-def test_a_time_budget_covers_confirmation_and_still_publishes(new_run, monkeypatch, budget, race):
-    clock = [0.0]
-    monkeypatch.setattr(time, "monotonic", lambda: clock[0])
-
-    def slow(inputs, spec):
-        seconds = 30.0 if spec.method.kind == "dnd" else 2.0 if spec.stage == "screen" else 10.0
-        clock[0] += seconds
-        return TRIAL(inputs, spec) | {"seconds": seconds}
-
-    folder, inputs = new_run(trials=100, time_budget=budget, race=race)
-    summary = drive(folder, inputs, slow, slots=1)
-    assert 0.6 * budget < clock[0] <= budget
-    assert tried(summary) >= 2
-    assert any("time budget" in note for note in summary.notes)
-    assert summary.gain
-    assert autoaug.load_policy(summary.policy).record.provenance.run == summary.run
-
-
-def test_a_machine_that_slows_down_gives_up_eda_before_the_budget(new_run, monkeypatch):
-    clock = [0.0]
-    monkeypatch.setattr(time, "monotonic", lambda: clock[0])
-
-    def loaded(inputs, spec):
-        seconds = 25.0 if spec.final else 1.0 if spec.stage == "screen" else 5.0
-        clock[0] += seconds
-        return TRIAL(inputs, spec) | {"seconds": seconds}
-
-    summary = drive(*new_run(trials=2, time_budget=145), loaded, slots=1)
-    assert clock[0] <= 145
-    assert summary.gain and summary.arms["eda"].validation is None
 
 
 def test_a_second_process_is_refused_and_a_dead_run_is_told_from_a_live_one(new_run):

@@ -140,6 +140,7 @@ class ScheduleSearcher(Searcher):
             return
         self._last_look = now
         self._workers.check()
+        self._schedule.keep_time()
         self._export_figures()
         if capacity([node["Resources"] for node in ray.nodes() if node["Alive"]], self._workers.slots):
             self._last_able_to_run = now

@@ -44,6 +44,9 @@ class Schedule(Protocol):
     def next_work(self) -> Work | None:
         """Asked when a slot is free. None: wait for a running trial to end or, if none runs, all is done."""
 
+    def keep_time(self) -> None:
+        """Called once a second, even while every slot is busy. Raising stops the running trials."""
+
     def succeeded(self, work: Work, result: dict[str, Any], log: str) -> None: ...
 
     def failed(self, work: Work, cause: str, log: str) -> None: ...

@@ -14,7 +14,7 @@ from autoaug.data.tasks.base import Values
 from autoaug.policy.added_rows import SourceName
 from autoaug.policy.methods import Family, Method, NoAugmentation, family, sources_of, with_sources_on
 from autoaug.runs.evaluation import Choice, Evaluation
-from autoaug.runs.intervals import Difference, paired_difference
+from autoaug.runs.intervals import Difference
 from autoaug.runs.plan import Plan
 from autoaug.runs.summary import CONTROL, EQUAL_STEPS
 from autoaug.runs.tally import scored
@@ -136,13 +136,7 @@ class Standings:
         return [by_seed[seed] for seed in self.plan.seeds if seed in by_seed]
 
     def difference(self, ours: Mapping[int, Values], theirs: Mapping[int, Values]) -> Difference | None:
-        """Between predictions by seed, on the rows that measure the gain."""
-        if not (seeds := [seed for seed in ours if seed in theirs]):
-            return None
-        rows = self.evaluation.measuring_rows
-        arms = ([each[seed] for seed in seeds] for each in (ours, theirs))
-        true = self.evaluation.task.truth(rows.labels)
-        return paired_difference(self.evaluation.score, true, rows.group_ids, *arms)
+        return self.evaluation.difference(ours, theirs)
 
     def _with_its_trial(self, fixed: Contender) -> Contender:
         trial = self.trials.get(f"arm-{fixed.key}")

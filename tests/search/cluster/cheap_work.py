@@ -104,6 +104,9 @@ class Stages:
         self.most_running = max(self.most_running, self.running)
         return self.stages[0].pop(0)
 
+    def keep_time(self):
+        pass
+
     def succeeded(self, work, result, log):
         self.results[self._end(work, log)] = result
 
