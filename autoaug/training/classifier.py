@@ -58,6 +58,9 @@ class Classifier(nn.Module):
         return self._read(tokens, self._known)
 
     def _read(self, tokens: Tokens, known: FrozenOutputs) -> Output:
+        only_reads = not (self.training or self.mixed_precision or torch.is_grad_enabled())
+        if only_reads and self.encoder.is_cpu_bert and not known:
+            return self._output(self.encoder.unpadded(tokens), tokens.mask)
         if not known or self.training:  # With dropout, even frozen layers give something new each time.
             return self(self.embed(tokens.ids), tokens.mask, tokens.types)
         with self.precision():

@@ -22,6 +22,7 @@ from autoaug.training.packing import Packing, plan_packing
 from autoaug.training.pooled_classifier import make_projection, prepared
 from autoaug.training.sentence_settings import SentenceSettings, read_settings
 from autoaug.training.tokens import TokenCache, Tokens, pad
+from autoaug.training.unpadded import through_layers
 from autoaug.training.weights import BERT_FAMILY
 
 _PROBE = ["A short one.", "The second text is a good deal longer than the first, so it is padded less.", "Hi"]
@@ -52,6 +53,8 @@ class Encoder:
         self._first_position = 0 if padding is None else padding + 1
         self.causal = self._first_token_sees_no_other()
         self.packs = not self.causal and self._packing_matches_padding()
+        # Then the layers can be run one by one, without the network's own forward pass.
+        self.is_cpu_bert = self.packs and network.config.model_type in BERT_FAMILY and device.type == "cpu"
 
     @property
     def width(self) -> int:
@@ -81,8 +84,7 @@ class Encoder:
             for weight in self.network.parameters()
             if weight.requires_grad
         }
-        splits = self.packs and self.network.config.model_type in BERT_FAMILY and self.device.type == "cpu"
-        self.frozen_depth = min(frozen_layers, depth or 0) if splits and not train_embeddings else 0
+        self.frozen_depth = min(frozen_layers, depth or 0) if self.is_cpu_bert and not train_embeddings else 0
         self.untrained = False
 
     @contextmanager
@@ -119,6 +121,19 @@ class Encoder:
         """The last layer's output for word embeddings. Its values where `mask` is false mean nothing."""
         with sdpa_kernel(_ATTENTION_KERNELS), self.kernels if self.device.type == "cpu" else nullcontext():
             return (self.packed if self.packs else self.padded)(embeddings, mask, types)
+
+    def unpadded(self, tokens: Tokens) -> torch.Tensor:
+        """As `hidden`, without dropout or gradients. It is fastest for texts in order of length."""
+        mask = tokens.mask
+        embedded = self.network.embeddings(
+            input_ids=tokens.ids[mask][None],
+            position_ids=mask.nonzero()[None, :, 1] + self._first_position,
+            token_type_ids=(torch.zeros_like(tokens.ids) if tokens.types is None else tokens.types)[mask][None],
+        )
+        hidden = embedded.new_zeros(*mask.shape, self.width)
+        with self.kernels:
+            hidden[mask] = through_layers(self.network.encoder.layer, embedded[0], mask.sum(dim=1))
+        return hidden
 
     def lower_layers(self, tokens: Tokens) -> torch.Tensor:
         """The output of the lowest `frozen_depth` layers."""
