@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from autoaug.api.streaming import File
+from autoaug.data.cleaning import normal_text
 from autoaug.data.columns import names
 from autoaug.data.columns.cells import texts_of
 from autoaug.data.columns.finding import find_columns
@@ -17,7 +18,6 @@ from autoaug.data.formats.delimited import delimited_text
 from autoaug.data.formats.layout import layout_of
 from autoaug.data.formats.reading import read_chunks
 from autoaug.data.formats.writing import checked_output, write_chunks
-from autoaug.data.loading import normal_text
 from autoaug.data.wording import counted
 from autoaug.errors import ConfigError, DataError
 from autoaug.training.card import read_card

@@ -3,13 +3,13 @@
 import os
 from typing import Any
 
+from autoaug.data.cleaning import normal_text
 from autoaug.data.columns.cells import texts_of
-from autoaug.data.columns.finding import find_columns
+from autoaug.data.columns.finding import find_columns, with_one_label_column
 from autoaug.data.dataset import Dataset
 from autoaug.data.groups.grouping import grouped
-from autoaug.data.groups.ties import TieReader, without_class_name_rows
+from autoaug.data.groups.ties import TieReader, without_appended_rows
 from autoaug.data.labels.reading import match_labels, unknown_labels
-from autoaug.data.loading import normal_text
 from autoaug.data.rows import Rows
 from autoaug.data.sources.resolving import open_source
 from autoaug.data.tasks import Task
@@ -19,7 +19,7 @@ from autoaug.training.card import Card
 
 
 def read_scored_rows(
-    source: Any, task: Task, card: Card, given: dict[str, str | None], group: str | None, encoding: str | None
+    source: Any, task: Task, card: Card, given: dict[str, Any], group: str | None, encoding: str | None
 ) -> tuple[Rows, list[str]]:
     """With their groups, and with notes. `given` names the `text`, `text_pair` and `label` columns."""
     where = str(source) if isinstance(source, str | os.PathLike) else "the table"
@@ -28,12 +28,13 @@ def read_scored_rows(
     notes = [*opened.notes, *opened.tables[split].attrs.get("notes", [])]
     if len(opened.tables) > 1:
         notes.append(f"Scored the {split} split. To score another, name its file.")
-    table = without_class_name_rows(opened.tables[split].reset_index(drop=True), "labelled", notes)
+    table = without_appended_rows(opened.tables[split].reset_index(drop=True), "labelled", notes)
     if table.empty:
         raise DataError(f"There are no rows in {where}. Export it again.")
 
     known = card.columns_among(table.columns)
     text, pair, label = (given[role] or known.get(role) for role in ("text", "text_pair", "label"))
+    table, label = with_one_label_column(table, label, task, where)
     columns = find_columns(table, text, pair, label, need_label=False, classes=task.classes, source=where)
     if columns.label is None:
         columns = find_columns(table, text, pair, source=where)

@@ -3,6 +3,7 @@
 import functools
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ def score_models(
     metric: str | None = None,
     text: str | None = None,
     text_pair: str | None = None,
-    label: str | None = None,
+    label: str | Sequence[str] | None = None,
     group: str | None = None,
     encoding: str | None = None,
     device: str | None = None,
@@ -63,7 +64,7 @@ def score_models(
         metric: By default, that of the first model.
         text: The column of texts, where it is not obvious.
         text_pair: The column of second texts, for models of pairs.
-        label: The column of labels, where it is not obvious.
+        label: The column of labels, where it is not obvious, or a list with a column for each tag.
         group: A column. Rows that share a value in it count as one in the intervals.
         encoding: The file's encoding, such as "cp1250".
         device: "cpu", "cuda" or "mps". By default CUDA where there is one, and otherwise the CPU.
@@ -115,7 +116,7 @@ def _common_task(names: list[str], folders: list[Path], cards: list[Card]) -> Ta
             raise ModelError(f"{names[0]} is for {kinds[0]}, and {name} for {kinds[1]}. Score them apart.")
         known = ClassMatcher(classes)
         classes = classes + [each for each in other.classes if known.index(each) is None]
-    return type(first)(tuple(classes))
+    return replace(first, classes=tuple(classes))
 
 
 def _fresh(rows: Rows, names: list[str], seen: list[list[bool] | None], notes: list[str]) -> Rows:

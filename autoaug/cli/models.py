@@ -32,6 +32,7 @@ def train(
     text: shared.Text = None,
     text_pair: shared.TextPair = None,
     label: shared.LabelColumn = None,
+    label_separator: shared.LabelSeparator = None,
     group: shared.Group = None,
     validation: shared.Validation = None,
     test: shared.Test = None,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from autoaug.data.columns.names import is_invented
+from autoaug.data.labels.shape import LabelShape
 from autoaug.data.rows import Label
 from autoaug.data.tasks import TASKS, Task
 from autoaug.errors import ModelError
@@ -48,6 +49,7 @@ class Card(Frozen):
     classes: tuple[Label, ...]  # With their types, which `id2label` loses. Empty for regression.
     pairs: bool
     columns: dict[str, str]  # The training file's names for `text`, `text_pair` and `label`.
+    label_shape: LabelShape = LabelShape()  # How that file wrote its tags, so that `predict` can do the same.
     policy: str
     model: str
     recipe: dict[str, Any]
@@ -90,7 +92,9 @@ def read_card(folder: Path) -> Card:
 def read_task(folder: Path, card: Card) -> Task:
     try:
         problem_type = json.loads((current_model(folder) / "config.json").read_bytes())["problem_type"]
-        return {kind.problem_type: kind for kind in TASKS.values()}[problem_type](card.classes)
+        return {kind.problem_type: kind for kind in TASKS.values()}[problem_type](
+            card.classes, card.label_shape
+        )
     except (OSError, ValueError, KeyError, TypeError):
         raise damaged(folder, "config.json can't be read") from None
 
