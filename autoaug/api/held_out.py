@@ -1,6 +1,7 @@
 """Predictions for rows that a model did not train on, which calibrate it. Test rows have no part in them."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import torch
 
@@ -24,6 +25,7 @@ class HeldOut:
     @classmethod
     def from_folds(cls, inputs: Inputs, method: Method, recipe: Recipe, seed: int) -> "HeldOut":
         """Trains a model for each fold, which overwrites any earlier model of this encoder."""
+        inputs, method = _with_a_quicker_student(inputs, method)
         evaluation, scored, logits = inputs.evaluation, list[int](), []
         for fit in evaluation.fits():
             trained = inputs.train(fit.trained, method, evaluation.recipe_of_a_fit(recipe), seed + fit.fold)
@@ -43,3 +45,18 @@ class HeldOut:
         return (
             calibrate(task, self.logits, self.rows.labels, self.rows.group_ids) if task.has_classes else None
         )
+
+
+def _with_a_quicker_student(inputs: Inputs, method: Method) -> tuple[Inputs, Method]:
+    """It gets no extra steps, and no more unlabelled texts than it takes to carry their weight.
+
+    Each fold's own teachers still label them, since the saved model's have seen the rows that it scores.
+    The student is a little weaker for it, which errs towards caution.
+    """
+    if not ((pool := inputs.pool) and (settings := method.unlabeled)):
+        return inputs, method
+    labels = max(len(fit.trained) for fit in inputs.evaluation.fits())
+    texts = min(len(pool.rows), math.ceil(settings.weight * labels / settings.share))
+    shorter = settings.model_copy(update={"steps_factor": min(settings.steps_factor, 1)})
+    sample = replace(pool, rows=pool.rows.take(range(texts)))  # They were drawn in a random order.
+    return replace(inputs, pool=sample), method.model_copy(update={"unlabeled": shorter})

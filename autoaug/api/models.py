@@ -1,9 +1,10 @@
 """Train a model with a policy."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from autoaug.api.rows_out import checked_rows_file, write_rows
 from autoaug.api.settings import File, as_found, options_among
@@ -18,10 +19,13 @@ from autoaug.policy.policy import Policy
 from autoaug.policy.record import Provenance
 from autoaug.registry.loading import load
 from autoaug.registry.references import PolicyReference
+from autoaug.runs.plan import Plan
+from autoaug.runs.trials import Outcome
 from autoaug.search.preparing.contest import policy_contest
 from autoaug.search.preparing.encoders import shortlist, with_best_encoder
 from autoaug.search.preparing.plans import make_inputs, make_plan
 from autoaug.search.preparing.recipes import layers_to_freeze, steps_for
+from autoaug.search.trials.inputs import Inputs
 from autoaug.search.trials.trial import train_final
 from autoaug.storage import home
 from autoaug.training.card import Card
@@ -29,6 +33,10 @@ from autoaug.training.checkpoints import find_checkpoint
 from autoaug.training.model_folder import check_room
 from autoaug.training.onnx_export import check_onnx_is_installed
 from autoaug.training.seen_rows import remember
+
+if TYPE_CHECKING:
+    from autoaug.api.held_out import HeldOut
+    from autoaug.training.loop import Trained
 
 
 @dataclass(frozen=True)
@@ -81,6 +89,7 @@ def train_model(
     device: str | None = None,
     cpus_per_trial: int | None = None,
     registry: File | None = None,
+    on_note: Callable[[str], object] | None = None,
 ) -> Saved:
     """Train a model with a policy and its recipe, and save it for `transformers.pipeline` and `predict`.
 
@@ -95,6 +104,7 @@ def train_model(
         onnx: Also write `model.onnx` into the folder. This needs the extra `onnx`.
         rows_out: A file to write the training rows to, each with its origin, weight and soft label.
         dnd_mode: "learn", "frozen" or "replay": how a DND policy is applied.
+        on_note: Is called with each of the result's `notes` as it arises. `print` shows them.
     """
     given, folder = options_among(locals()), Path(output).expanduser().absolute()
     check_room(folder)
@@ -109,29 +119,17 @@ def train_model(
     contest, candidates = policy_contest(policy, dnd_mode), shortlist(splits, asked.model)
     plan = make_plan(dataset, splits, asked, contest, candidates.checkpoints[0])
     plan, checkpoint = with_best_encoder(plan, candidates, splits)
+    notes: list[str] = []
+
+    def tell(*sentences: str) -> None:
+        for sentence in sentences:
+            notes.append(sentence)
+            if on_note:
+                on_note(sentence)
+
+    tell(*plan.notes)  # Before the long wait, since one may say that the file lacks what the policy needs.
     inputs = make_inputs(plan, splits, checkpoint, policy.lexicon)
-    used = plan.recipes[0]
-
-    import torch
-
-    from autoaug.api.held_out import HeldOut
-    from autoaug.training.calibration import saved_logits
-    from autoaug.training.loop import using_threads
-    from autoaug.training.saving import save_model
-
-    method, evaluation, folds_held_out = plan.arms["policy"], inputs.evaluation, None
-    try:
-        # Folds calibrate a classifier. To a model of scores they give only a score, which it may have anyway.
-        if not evaluation.final_training_validates and (splits.task.has_classes or not splits.unseen):
-            folds_held_out = HeldOut.from_folds(inputs, method, used, plan.search_seed)
-        # Only scored rows have a recorded score to match, which takes the recorded number of threads.
-        with using_threads((splits.unseen and asked.cpus_per_trial) or torch.get_num_threads()):
-            outcome, trained = train_final(inputs, method, used, plan.seeds[0])
-    except FloatingPointError as error:
-        raise ModelError(f"Training failed: {error}. Lower the recipe's learning_rate.") from None
-    held_out = folds_held_out
-    if evaluation.final_training_validates:
-        held_out = HeldOut(evaluation, evaluation.rows, saved_logits(trained.model, evaluation.rows))
+    outcome, trained, held_out = _train(inputs, plan, tell)
     scores = {} if outcome.score is None else {"validation": outcome.score}
     if splits.unseen:
         unseen = splits.task.score(plan.metric, splits.task.truth(splits.unseen.labels), outcome.unseen)
@@ -142,23 +140,54 @@ def train_model(
         pairs=splits.train.pairs is not None,
         columns={role: column for role, column in read.columns.items() if not is_invented(column)},
         label_shape=splits.task.shape,
+        tag_threshold=0.5 if splits.task.has_threshold else None,
         policy=f"{record.name}@{record.version}" if record.version else record.name or "unpublished",
         model=plan.model,
-        recipe=used.model_dump(mode="json"),
+        recipe=plan.recipes[0].model_dump(mode="json"),
         seed=plan.seeds[0],
         labels=plan.labels,
+        added=Counter(origin for origin in trained.rows.origins if origin != "original"),
         metric=plan.metric,
         scores=scores,
-        cross_validated=folds_held_out and folds_held_out.fold_score(),
+        cross_validated=held_out.fold_score() if held_out and splits.folds else None,
         calibration=held_out and held_out.calibration(),
     )
+
+    from autoaug.training.saving import save_model
+
     card = save_model(trained.model, card, folder, splits.train, onnx)
     if rows_file:
-        write_rows(rows_file, trained.rows)
-    notes = [*plan.notes, *outcome.notes, *_remember(card, trained.rows)]
+        write_rows(rows_file, trained.rows, splits.task)
+    tell(*outcome.notes, *_remember(card, trained.rows))
     if not card.readme:
-        notes.append(f"The README.md in {folder} is your own, so it was kept and no model card was written.")
+        tell(f"The README.md in {folder} is your own, so it was kept and no model card was written.")
     return Saved(folder, card, tuple(notes), rows_file)
+
+
+def _train(
+    inputs: Inputs, plan: Plan, tell: Callable[[str], None]
+) -> tuple[Outcome, "Trained", "HeldOut | None"]:
+    import torch
+
+    from autoaug.api.held_out import HeldOut
+    from autoaug.training.calibration import saved_logits
+    from autoaug.training.loop import using_threads
+
+    method, recipe, held_out = plan.arms["policy"], plan.recipes[0], None
+    evaluation, splits = inputs.evaluation, inputs.splits
+    try:
+        # Folds calibrate a classifier. To a model of scores they give only a score, which it may have anyway.
+        if not evaluation.final_training_validates and (splits.task.has_classes or not splits.unseen):
+            tell("There are no validation rows, so it first cross-validates, to see how often it is right.")
+            held_out = HeldOut.from_folds(inputs, method, recipe, plan.search_seed)
+        # Only scored rows have a recorded score to match, which takes the recorded number of threads.
+        with using_threads((splits.unseen and plan.options.cpus_per_trial) or torch.get_num_threads()):
+            outcome, trained = train_final(inputs, method, recipe, plan.seeds[0])
+    except FloatingPointError as error:
+        raise ModelError(f"Training failed: {error}. Lower the recipe's learning_rate.") from None
+    if evaluation.final_training_validates:
+        held_out = HeldOut(evaluation, evaluation.rows, saved_logits(trained.model, evaluation.rows))
+    return outcome, trained, held_out
 
 
 def _remember(card: Card, rows: AugmentedRows) -> list[str]:

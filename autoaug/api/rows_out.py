@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from autoaug.data.formats.writing import checked_output, write_chunks
+from autoaug.data.tasks import Task
 from autoaug.errors import DataError
 from autoaug.policy.augmented import AugmentedRows
 
@@ -34,10 +35,14 @@ def checked_rows_file(path: str | os.PathLike[str], inputs: Sequence[object], fo
     return target
 
 
-def write_rows(target: Path, rows: AugmentedRows) -> None:
+def write_rows(target: Path, rows: AugmentedRows, task: Task) -> None:
+    labels = [
+        task.shape.cell(each, task.classes) if isinstance(each, tuple | list) else each
+        for each in rows.labels
+    ]
     pairs = {"text_pair": rows.pairs} if any(rows.pairs) else {}
     added = [rows.origins, rows.weights, pd.array(rows.source, dtype="Int64"), rows.ops, rows.targets]
-    columns = {"text": rows.texts, **pairs, "label": rows.labels, **dict(zip(_ADDED, added, strict=True))}
+    columns = {"text": rows.texts, **pairs, "label": labels, **dict(zip(_ADDED, added, strict=True))}
     write_chunks(target, [pd.DataFrame(columns)])
 
 

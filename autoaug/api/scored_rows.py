@@ -63,7 +63,9 @@ def read_scored_rows(
         notes.append(f"Left out {counted(blank, 'row')} with no text or no label.")
 
     texts, *pairs = ([side[row] for row in kept] for side in sides)
-    rows = Rows(texts, [each for row in kept if (each := labels[row]) is not None], *pairs[:1])
+    rows = Rows(
+        texts, [each for row in kept if (each := labels[row]) is not None], pairs[0] if pairs else None
+    )
     ties = TieReader(group, notes)
     ties.read(table, "train", table.index[kept])
     found = grouped(Dataset(opened.name, task, rows), list(ties.found.values()))

@@ -50,17 +50,14 @@ def train(
 ) -> None:
     """Train a model with a policy and its recipe, and save it as a `transformers` classifier."""
     from autoaug.api.models import train_model
-    from autoaug.data.wording import counted
     from autoaug.training import card_words
 
-    saved = train_model(**shared.given(context))
+    saved = train_model(**shared.given(context), on_note=note)
     card = saved.card
-    for line in saved.notes:
-        note(line)
     if as_json:
         say_json({"folder": str(saved.folder), **card.model_dump(mode="json")})
         return
-    say(f"Trained {card.model} with the policy {card.policy} on {counted(card.labels['train'], 'label')}.")
+    say(f"Trained {card.model} with the policy {card.policy} on {card_words.training_rows(card)}.")
     for sentence in card_words.score_sentences(card):
         say(sentence)
     if card.calibration:
@@ -75,6 +72,8 @@ def train(
         say(card_words.own_code_sentence(card))
     say("\nIn Python it loads without autoaug:")
     say(f"    {card_words.pipeline_call(card, str(saved.folder))}")
+    if card.tag_threshold:
+        say(card_words.tags_sentence(card))
     command = f"autoaug predict {shlex.quote(str(saved.folder))} new-texts.csv -o labelled.csv"
     if card.calibration and card.calibration.sure:
         say("\nNext, label a file of new texts, and mark the unsure rows for a person to check:")

@@ -13,6 +13,9 @@ from autoaug.training.card import SURE_ACCURACY, Calibration, Sure
 from autoaug.training.classifier import Classifier
 
 _TEMPERATURES = (1e-3, 1e2)
+_FEWEST_SURE_ROWS = (
+    20  # Fewer are often all right by luck. With 10, new rows above the threshold were 90% right.
+)
 
 
 def saved_logits(model: Classifier, rows: Rows) -> torch.Tensor:
@@ -46,6 +49,6 @@ def _sure(confidences: np.ndarray, right: np.ndarray, weights: np.ndarray) -> Su
     for threshold in np.unique(np.floor(confidences * 1000) / 1000):
         above = confidences >= threshold
         count, correct = weights[above].sum(), weights[above & right].sum()
-        if (correct + 1) / (count + 2) >= SURE_ACCURACY:
-            return Sure(threshold=threshold, share=above.mean(), accuracy=right[above].mean())
+        if round(count) >= _FEWEST_SURE_ROWS and correct / count >= SURE_ACCURACY:
+            return Sure(threshold=threshold, share=above.mean(), accuracy=correct / count)
     return None

@@ -50,11 +50,13 @@ class Card(Frozen):
     pairs: bool
     columns: dict[str, str]  # The training file's names for `text`, `text_pair` and `label`.
     label_shape: LabelShape = LabelShape()  # How that file wrote its tags, so that `predict` can do the same.
+    tag_threshold: float | None = None  # A multi-label model gives each tag whose probability is above it.
     policy: str
     model: str
     recipe: dict[str, Any]
     seed: int
     labels: dict[str, int]
+    added: dict[str, int] = {}  # The other rows that it trained on, by origin. Copies are those of one pass.
     metric: str
     scores: dict[str, float]  # On whichever of `validation`, `held_back` and `test` there were.
     cross_validated: FoldScore | None = None

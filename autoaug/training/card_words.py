@@ -9,6 +9,24 @@ from autoaug.training.card import ONNX, SURE_ACCURACY, Card
 
 _ROWS_FOR_A_VERDICT = 100  # With fewer, finding no threshold says more about the rows than about the model.
 _MOST_LABELS_SHOWN = 200
+_ROWS_FOR_A_FIRM_THRESHOLD = 100  # Above it. The lowest one that fewer bear out owes something to luck.
+_ADDED_ROWS = {
+    "class-name": ("row", " from class names"),
+    "extra": ("extra row", ""),
+    "pseudo-label": ("unlabelled text", ""),
+}
+
+
+def training_rows(card: Card) -> str:
+    parts = [counted(card.labels["train"], "labelled pair" if card.pairs else "labelled text")]
+    if "copy" in card.added:  # Each pass has new ones, so they have no one number.
+        parts.append("changed copies of them")
+    parts += [
+        counted(card.added[origin], noun) + after
+        for origin, (noun, after) in _ADDED_ROWS.items()
+        if origin in card.added
+    ]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def score_sentences(card: Card) -> list[str]:
@@ -29,9 +47,11 @@ def confidence_sentence(card: Card) -> str:
         return "This model's confidences were not calibrated."
     rows = counted(found.rows, "held-out row")
     if sure := found.sure:
+        is_firm = sure.share * found.rows >= _ROWS_FOR_A_FIRM_THRESHOLD
         return (
             f"Predictions with a confidence of at least {sure.threshold:g} were {sure.accuracy:.0%} right, "
             f"and {sure.share:.0%} of the {rows} reached that confidence."
+            + ("" if is_firm else " That is few rows, so new texts may do several points worse.")
         )
     if found.rows < _ROWS_FOR_A_VERDICT:
         return f"With {rows}, there were too few rows to say which predictions are {SURE_ACCURACY:.0%} right."
@@ -39,6 +59,10 @@ def confidence_sentence(card: Card) -> str:
         f"Of the {rows}, too few were both confident and right to say which predictions are "
         f"{SURE_ACCURACY:.0%} right."
     )
+
+
+def tags_sentence(card: Card) -> str:
+    return f"A text has each tag whose score is above {card.tag_threshold:g}, and may have none."
 
 
 def own_code_sentence(card: Card) -> str:
@@ -49,8 +73,8 @@ def own_code_sentence(card: Card) -> str:
 
 
 def pipeline_call(card: Card, folder: str) -> str:
-    trust = ", trust_remote_code=True" if card.own_code else ""
-    return f'transformers.pipeline("text-classification", {json.dumps(folder)}, truncation=True{trust})'
+    options = ", top_k=None" * bool(card.tag_threshold) + ", trust_remote_code=True" * bool(card.own_code)
+    return f'transformers.pipeline("text-classification", {json.dumps(folder)}, truncation=True{options})'
 
 
 def readme(card: Card, max_length: int) -> str:
@@ -60,16 +84,17 @@ def readme(card: Card, max_length: int) -> str:
     if len(card.classes) > _MOST_LABELS_SHOWN:
         labels += " and the others in config.json"
     example = '{"text": "The first text", "text_pair": "The second"}' if card.pairs else '"A text"'
-    use = [own_code_sentence(card)] if card.own_code else []
+    use = [tags_sentence(card)] if card.tag_threshold else []
+    if card.own_code:
+        use.append(own_code_sentence(card))
     if ONNX in card.exports:
         use.append(f"`{ONNX}` takes the tokenizer's outputs by name, and gives the logits.")
     calibrated = [confidence_sentence(card)] if card.calibration else []
     paragraphs = [
         "---\nlibrary_name: transformers\npipeline_tag: text-classification\ntags: [autoaug]\n---",
         "# Model card",
-        f"autoaug trained this model from {_code(encoder)}, on "
-        f"{counted(card.labels['train'], 'labelled ' + ('pair' if card.pairs else 'text'))}, with the "
-        f"augmentation policy {_code(card.policy)} and the seed {card.seed}.",
+        f"autoaug trained this model from {_code(encoder)}, with the augmentation policy "
+        f"{_code(card.policy)} and the seed {card.seed}. It learnt from {training_rows(card)}.",
         f"Its labels are {labels}." if labels else "It predicts a number.",
         "## How good it is",
         " ".join([*score_sentences(card), *calibrated]),
@@ -80,7 +105,7 @@ def readme(card: Card, max_length: int) -> str:
         "## Limits",
         f"- It reads the first {max_length} tokens (words or parts of words) of a text.\n"
         "- The figures above hold for texts like those that it was trained on. It gives an answer for any "
-        "text, even one that no label fits, and may then be confidently wrong.\n"
+        "other text too, and may then be confidently wrong.\n"
         f"- It keeps the biases of its labels and of {_code(encoder)}, whose licence also applies.",
     ]
     return "\n\n".join(paragraphs) + "\n"

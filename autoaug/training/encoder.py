@@ -128,7 +128,9 @@ class Encoder:
         embedded = self.network.embeddings(
             input_ids=tokens.ids[mask][None],
             position_ids=mask.nonzero()[None, :, 1] + self._first_position,
-            token_type_ids=(torch.zeros_like(tokens.ids) if tokens.types is None else tokens.types)[mask][None],
+            token_type_ids=(torch.zeros_like(tokens.ids) if tokens.types is None else tokens.types)[mask][
+                None
+            ],
         )
         hidden = embedded.new_zeros(*mask.shape, self.width)
         with self.kernels:

@@ -37,7 +37,7 @@ def write_onnx(network: "torch.nn.Module", inputs: dict[str, "torch.Tensor"], fi
         example["token_type_ids"].zero_()
     try:
         with _quietly():
-            torch.onnx.export(
+            program = torch.onnx.export(
                 network,
                 kwargs=example,
                 input_names=list(example),
@@ -45,10 +45,12 @@ def write_onnx(network: "torch.nn.Module", inputs: dict[str, "torch.Tensor"], fi
                 dynamic_shapes={name: {0: "texts", 1: "tokens"} for name in example},
                 opset_version=_OPSET,
                 verbose=False,
-            ).save(file)
+            )
     except torch.onnx.OnnxExporterError as error:
         cause = str(error.__cause__ or error).strip().split("\n")[0][:200]
         raise ModelError(f"This encoder can't be written as ONNX ({cause}). Train without --onnx.") from None
+    assert program is not None
+    program.save(file)
     session = onnxruntime.InferenceSession(file, providers=["CPUExecutionProvider"])
     return torch.from_numpy(session.run(None, {name: value.numpy() for name, value in inputs.items()})[0])
 

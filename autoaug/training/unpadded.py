@@ -1,6 +1,6 @@
-"""Reading texts with a BERT on a CPU, when nothing is trained, in little more time than its linear layers take.
+"""Reading texts with a BERT on a CPU, in little more time than its linear layers take. It can't train.
 
-The tokens of all the texts lie in one list, so no linear layer is given padding. Neighbours of one length then
+The tokens of all the texts lie in one list, so no linear layer is given padding. Neighbours of one length
 form a block, whose attention needs no mask and spends nothing on the tokens of other texts.
 """
 
@@ -15,7 +15,9 @@ _LEAST_FUSED_LENGTH = 20  # On shorter texts, torch's fused attention is slower 
 @torch.no_grad()
 def through_layers(layers: torch.nn.ModuleList, hidden: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
     """`hidden` has shape (tokens, width), and holds texts of these lengths one after another."""
-    blocks = list(zip(*(each.tolist() for each in lengths.unique_consecutive(return_counts=True)), strict=True))
+    blocks = list(
+        zip(*(each.tolist() for each in lengths.unique_consecutive(return_counts=True)), strict=True)
+    )
     for layer in layers:
         hidden = _added(layer.attention.output, _attended(layer.attention.self, hidden, blocks), hidden)
         hidden = _added(layer.output, layer.intermediate(hidden), hidden)

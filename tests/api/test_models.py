@@ -1,6 +1,7 @@
 import json
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 import transformers
@@ -8,9 +9,14 @@ import transformers
 import autoaug
 from autoaug.data.formats.reading import read_table
 from autoaug.errors import DataError, ModelError
+from autoaug.policy.methods import sources_of
+from autoaug.search.trials.trial import train_final
+from autoaug.training import added
+from autoaug.training.calibration import saved_logits
 from autoaug.training.card import read_card
 from autoaug.training.card_words import pipeline_call
-from tests.search.simulation import drive, prepare
+from autoaug.training.committee import Committee
+from tests.search.simulation import drive, guessing, prepare
 
 QUICK = {"steps": 6, "learning_rate": 5e-4, "head": "logistic", "max_length": 16}
 
@@ -136,6 +142,88 @@ def test_calibration_changes_no_prediction_and_never_sees_test_rows(
     assert ours["confidence"].tolist() == pytest.approx(
         (chances.max(axis=1) / chances.sum(axis=1)).tolist(), abs=1e-3
     )
+
+
+@pytest.fixture
+def partly_labelled(tickets, tmp_path):
+    """Paths: 30 labelled rows among 60 without a label, 12 extra rows, and 30 test rows."""
+    texts, labels = tickets(132)
+    texts = [f"Case {7919 * row}: {text}" for row, text in enumerate(texts)]
+    table = pd.DataFrame({"text": texts, "label": labels[:30] + [""] * 60 + labels[90:]})
+    parts = {"dataset": table[:90], "extra_rows": table[90:102], "test": table[102:]}
+    for name, rows in parts.items():
+        rows.to_csv(tmp_path / f"{name}.csv", index=False)
+    return {name: tmp_path / f"{name}.csv" for name in parts}
+
+
+def test_a_winner_with_added_rows_is_trained_again_from_its_files(small_model, partly_labelled, tmp_path):
+    (space := tmp_path / "space.yaml").write_text(
+        "method: {kind: none, extra_rows: {}, unlabeled: {weight: {choice: [1.0]}}}"
+    )
+    options = {"recipe": QUICK, "teacher": "none", "space": space, "confirmation_seeds": 2}
+    finals = []
+
+    def favouring_sources(inputs, spec):
+        if not (spec.final and spec.method.unlabeled and spec.method.extra_rows):
+            return guessing(lambda _: 0.2 + 0.4 * len(sources_of(spec.method)))(inputs, spec)
+        outcome, trained = train_final(inputs, spec.method, spec.recipe, spec.seed)
+        finals.append((spec.seed, trained.rows))
+        return outcome.model_dump(mode="json")
+
+    summary = drive(*prepare(model=small_model, **partly_labelled, **options), favouring_sources)
+    policy, output = autoaug.load_policy(summary.published["searched"]), tmp_path / "model"
+    card = autoaug.train_model(
+        policy, output=output, rows_out=tmp_path / "rows.jsonl", **partly_labelled
+    ).card
+    assert card.scores["test"] == policy.record.provenance.seed_scores[card.seed].test
+    written, used = read_table(tmp_path / "rows.jsonl", None), dict(finals)[card.seed]
+    assert (list(written["text"]), list(written["origin"])) == (used.texts, used.origins)
+    assert np.allclose(list(written["target"]), used.targets, atol=1e-5)
+    assert np.allclose(list(written["weight"]), used.weights, atol=1e-5)
+    guessed = card.added["pseudo-label"]
+    assert f"30 labelled texts, 12 extra rows and {guessed} unlabelled" in (output / "README.md").read_text()
+
+    heard = []
+    table = pd.read_csv(partly_labelled["dataset"]).dropna()
+    card = autoaug.train_model(policy, table, output, on_note=heard.append).card
+    assert card.added == {} and sum("will score lower without" in note for note in heard) == 2
+
+
+def test_no_teacher_or_student_sees_the_rows_that_calibrate(
+    small_model, partly_labelled, tmp_path, monkeypatch
+):
+    trained_on, scored = [], []
+    monkeypatch.setattr(
+        added, "Committee", lambda *given: trained_on.append(given[2].texts) or Committee(*given)
+    )
+    monkeypatch.setattr(
+        "autoaug.api.held_out.saved_logits",
+        lambda model, rows: scored.append(rows.texts) or saved_logits(model, rows),
+    )
+    options = {"model": small_model, "recipe": {"steps": 0, "head": "logistic"}, "teacher": "none"}
+    card = autoaug.train_model("builtin:none", partly_labelled["dataset"], tmp_path / "model", **options).card
+    assert card.calibration.rows == 30 and len(trained_on) == 4
+    assert all(set(rows).isdisjoint(taught) for rows, taught in zip(scored, trained_on[:3], strict=True))
+
+
+def test_a_model_of_tags_is_a_stock_one_and_writes_them_as_they_came(small_model, tickets, tmp_path):
+    texts, labels = tickets(45)
+    tags = [
+        label + "|urgent" * ("again" in text or "now" in text)
+        for text, label in zip(texts, labels, strict=True)
+    ]
+    table, folder = pd.DataFrame({"text": texts, "label": tags}), tmp_path / "model"
+    recipe = {"steps": 0, "head": "logistic", "pooling": "unit-own"}
+    options = {"model": small_model, "recipe": recipe, "rows_out": tmp_path / "rows.csv"}
+    card = autoaug.train_model("builtin:none", table, folder, label_separator="|", **options).card
+    ours = autoaug.predict(folder, texts)["prediction"].tolist()
+    theirs = [
+        "|".join(sorted(each["label"] for each in scores if each["score"] > card.tag_threshold))
+        for scores in piped(folder, texts)
+    ]
+    assert card.own_code is None and ours == theirs and any("|" in each for each in ours)
+    assert list(read_table(tmp_path / "rows.csv", None)["label"]) == tags
+    assert autoaug.score_models(folder, table.assign(label=ours)).models[0].score == 1
 
 
 def test_the_rows_that_were_trained_on_are_written(small_model, tickets_csv, tmp_path):

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 import torch
 import transformers
@@ -93,3 +95,19 @@ def test_a_device_is_used_by_name_and_a_missing_one_is_refused(small_model):
         load_encoder(small_model, missing)
     with pytest.raises(ConfigError, match="Choose from: cpu, cuda, mps"):
         load_encoder(small_model, "gpu")
+
+
+@pytest.mark.parametrize("architecture", ["real", "roberta"])
+@pytest.mark.parametrize("has_pairs", [False, True])
+@torch.no_grad()
+def test_reading_without_padding_matches_the_networks_own_pass(
+    small_model, tiny_models, architecture, has_pairs
+):
+    encoder, generator = load_encoder(tiny_models.get(architecture, small_model)), random.Random(0)
+    words = ["late", "parcel", "invoice", "wrong", "the"]
+    texts = [" ".join(generator.choices(words, k=generator.choice([1, 2, 30]))) for _ in range(24)]
+    tokens = encoder.tokenize(texts, texts[::-1] if has_pairs else None, 48)
+    expected = encoder.padded(encoder.embed(tokens.ids), tokens.mask, tokens.types)
+    torch.testing.assert_close(
+        encoder.unpadded(tokens)[tokens.mask], expected[tokens.mask], atol=1e-4, rtol=0
+    )
