@@ -176,7 +176,7 @@ def _describe(spec: TrialSpec) -> str:
     """What sets a trial apart: its point in the search space, or else its recipe and seed."""
     point = spec.parameters or spec.recipe.model_dump(exclude_defaults=True) | {"seed": spec.seed}
     values = (f"{name}={value:{'.3g' if isinstance(value, float) else ''}}" for name, value in point.items())
-    return ", ".join(["no augmentation" if spec.method.kind == "none" else spec.method.kind, *values])
+    return ", ".join(["plain training" if spec.method.kind == "none" else spec.method.kind, *values])
 
 
 def _kind(spec: TrialSpec) -> tuple[str, str]:

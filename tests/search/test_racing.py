@@ -81,7 +81,7 @@ def test_a_fold_is_not_scored_by_the_policy_that_it_favoured(tickets, small_mode
 def test_progress_gives_the_best_policy_beside_the_chosen_recipe(tickets, small_model):
     folder, inputs = prepare(tickets(700), small_model, n=60, trials=2)
     drive(folder, inputs, guessing(lambda spec: 1.0 if spec.stage in ("control", "screen") else 0.0))
-    assert "best policy's accuracy 0.000 (no augmentation 1.000)" in folder.read(Progress).line("accuracy")
+    assert "best policy's accuracy 0.000 (plain training 1.000)" in folder.read(Progress).line("accuracy")
 
 
 @pytest.mark.parametrize("options", [{"n": 30}, {}])
