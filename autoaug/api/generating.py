@@ -54,7 +54,8 @@ def generate_rows(
     describe: Mapping[Any, str] | None = None,
     text: str | None = None,
     text_pair: str | None = None,
-    label: str | None = None,
+    label: str | Sequence[str] | None = None,
+    label_separator: str | None = None,
     group: str | None = None,
     task: TaskName | None = None,
     encoding: str | None = None,
@@ -96,7 +97,8 @@ def generate_rows(
         describe: Words for each class whose label says nothing.
         text: The column of texts, where it is not obvious.
         text_pair: The column of second texts. Pairs are refused.
-        label: The column of labels, where it is not obvious.
+        label: The column of labels, where it is not obvious, or a list with a column for each tag.
+        label_separator: The mark between the tags of one cell, such as "|".
         group: A column whose equal values mark rows that must stay on one side of every split.
         task: The kind of labels, such as "classification". By default it is told from the labels.
         encoding: The encoding of the files, such as "cp1250".

@@ -42,6 +42,7 @@ def generate(
     text: shared.Text = None,
     text_pair: Annotated[str | None, Option(hidden=True)] = None,  # To say why pairs are refused.
     label: shared.LabelColumn = None,
+    label_separator: shared.LabelSeparator = None,
     group: shared.Group = None,
     encoding: shared.Encoding = None,
     task: shared.TaskOption = None,
