@@ -24,5 +24,7 @@ _LAST_ARTICLE = re.compile(r"\b(a)n?(?=\s+$)", re.IGNORECASE)
 def with_article_for(word: str, before: str) -> str:
     """`before`, with the article at its end in the form that `word` asks for."""
     ending = "" if not _VOWEL_SOUND.match(word) else "N" if word.isupper() and before.isupper() else "n"
+    if before == f"a{ending} ":  # Most are right already.
+        return before
     article = _LAST_ARTICLE.search(before)
     return before[: article.end(1)] + ending + before[article.end() :] if article else before

@@ -1,6 +1,7 @@
 """Compounds such as `credit card`, and names that need no capital, such as `new york`."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
@@ -14,7 +15,14 @@ _TAIL = AROUND + "sS"  # Plurals and possessives count as the word itself.
 _PLURAL = "s'’"
 _PART = "+"  # Marks, in a stored table, two words that are only part of a longer compound.
 
-Index = dict[str, bool]  # A phrase, and whether it is a whole compound.
+
+@dataclass(frozen=True, slots=True)
+class Index:
+    """Sets, because a phrase that is absent, as most are, takes a third of the memory reads of a dict."""
+
+    phrases: frozenset[str]
+    parts: frozenset[str]  # Those of `phrases` that are only two words of a longer compound.
+    names: frozenset[str]  # Those of one word.
 
 
 def index_keys(phrases: Iterable[str]) -> set[str]:
@@ -34,30 +42,35 @@ def index_keys(phrases: Iterable[str]) -> set[str]:
 
 def index_of(keys: Iterable[str]) -> Index:
     """An index of these keys and of the everyday compounds."""
-    every = [*keys, *index_keys(wordlists.entries("compounds"))]
-    index = {key[:-1]: False for key in every if key[-1:] == _PART}
-    index.update((key, True) for key in every if key[-1:] != _PART)
-    return index
+    every = {*keys, *index_keys(wordlists.entries("compounds"))}
+    marked = {key for key in every if key[-1:] == _PART}
+    parts = frozenset(key[:-1] for key in marked) - every
+    phrases = parts | (every - marked)
+    return Index(phrases, parts, frozenset(phrase for phrase in phrases if " " not in phrase))
 
 
 def joins(index: Index, pieces: Sequence[str], place: int) -> bool:
     """Whether this word and the one before it belong to one compound."""
     if not 0 < place < len(pieces):
         return False
-    is_whole = index.get(f"{pieces[place - 1].strip(_HEAD)} {pieces[place].rstrip(_TAIL)}".lower())
-    if is_whole is not False:
-        return is_whole is True
-    runs = (
-        " ".join(map(str.strip, pieces[max(start, 0) : start + LONGEST])) for start in (place - 2, place - 1)
-    )
-    return any(index.get(run.lstrip(_HEAD).rstrip(_TAIL).lower()) for run in runs)
+    pair = f"{pieces[place - 1].strip(_HEAD)} {pieces[place].rstrip(_TAIL)}".lower()
+    return pair in index.phrases and (pair not in index.parts or _joins_three(index, pieces, place))
+
+
+def _joins_three(index: Index, pieces: Sequence[str], place: int) -> bool:
+    for start in (place - 2, place - 1):
+        run = " ".join(map(str.strip, pieces[max(start, 0) : start + LONGEST]))
+        if (key := run.lstrip(_HEAD).rstrip(_TAIL).lower()) in index.phrases and key not in index.parts:
+            return True
+    return False
 
 
 def holds(index: Index, pieces: Sequence[str], place: int, core: str) -> bool:
     """Whether this word, whose letters are in lower case, belongs to a compound with either neighbour."""
     before, after = pieces[place - 1].strip(_HEAD), pieces[place + 1 - len(pieces)].rstrip(_TAIL)
     # Nearly every word ends here, at half the cost of asking `joins` twice.
-    if f"{before.lower()} {core.rstrip(_PLURAL)}" not in index and f"{core} {after.lower()}" not in index:
+    phrases = index.phrases
+    if f"{before.lower()} {core.rstrip(_PLURAL)}" not in phrases and f"{core} {after.lower()}" not in phrases:
         return False
     return joins(index, pieces, place) or joins(index, pieces, place + 1)
 

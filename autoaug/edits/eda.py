@@ -161,8 +161,9 @@ def _mend_for_next(text: Text, pieces: list[str], article: int, following: int) 
 
 
 def _mend_article(text: Text, pieces: list[str], place: int, following: str) -> None:
-    if _is_indefinite(text, place):
-        pieces[place] = with_article_for(following, pieces[place])
+    mended = with_article_for(following, pieces[place])
+    if mended != pieces[place] and _is_indefinite(text, place):
+        pieces[place] = mended
 
 
 def _is_indefinite(text: Text, place: int) -> bool:

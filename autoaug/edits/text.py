@@ -6,6 +6,7 @@ An edit touches few words, so a word is examined only when chance leads to it, a
 import re
 import string
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import compress, repeat
 from typing import TYPE_CHECKING
 
@@ -32,7 +33,16 @@ _NOT_LETTERS = ("".join(set(string.punctuation) - set("-@#")) + "\t\r\n").encode
 class Text:
     """`pieces` are the words with their punctuation and spacing. A place is a position among them."""
 
-    __slots__ = ("_english", "_negations", "_verdicts", "_with_synonyms", "pieces", "raw", "reader")
+    __slots__ = (
+        "_english",
+        "_negations",
+        "_telltale",
+        "_verdicts",
+        "_with_synonyms",
+        "pieces",
+        "raw",
+        "reader",
+    )
 
     def __init__(self, raw: str, pieces: list[str], reader: "Reader") -> None:
         self.raw = raw
@@ -41,6 +51,7 @@ class Text:
         self._verdicts = bytearray(len(pieces))  # 0 until the word is examined.
         self._english: int | None = None
         self._negations: re.Pattern[str] | None = None
+        self._telltale: bool | None = None
         self._with_synonyms: Sequence[int] | None = None
 
     def word(self, place: int) -> Word:
@@ -54,7 +65,7 @@ class Text:
         if not reader.protections:
             return bool(reader[pieces[place]].core)
         core, whole = pieces[place][0] not in "@#" and reader[pieces[place]].core, reader.whole
-        if not core or core in whole:
+        if not core or core in whole.names:
             is_free = False
         elif core[0].isupper():
             is_free = not (self._is_name(place) or self.continues(place) or self.continues(place + 1))
@@ -86,7 +97,10 @@ class Text:
         if is_english and _NEGATING.isdisjoint(pieces) and "'t" not in self.raw and "’t" not in self.raw:
             return self.is_movable
         is_free = self.is_movable if is_english else self.is_removable
-        return lambda place: is_free(place) and not any(map(_negates, pieces[max(place - 1, 0) : place + 2]))
+        # The neighbours are asked first, as that is cheaper.
+        return lambda place: (
+            not any(map(_negates, pieces[place and place - 1 : place + 2])) and is_free(place)
+        )
 
     def synonyms(self, place: int) -> tuple[str, ...]:
         """A user's own synonyms apply wherever their words stand."""
@@ -127,7 +141,9 @@ class Text:
 
     def _has_telltale(self) -> bool:
         """A quick sign of English, which spares weighing the words of most texts."""
-        return not TELLTALES.isdisjoint(self.pieces[:_OPENING_WORDS])
+        if self._telltale is None:
+            self._telltale = not TELLTALES.isdisjoint(self.pieces[:_OPENING_WORDS])
+        return self._telltale
 
     def _weigh_words(self) -> int:
         """Clear cases end early."""
@@ -155,6 +171,7 @@ class Text:
         return is_name or evidence <= 0
 
 
+@lru_cache(maxsize=4096)
 def _negates(piece: str) -> bool:
     lower = piece.rstrip(AROUND).lower()
     return lower in NEGATIONS or lower.endswith(("'t", "’t"))

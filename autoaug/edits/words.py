@@ -19,6 +19,19 @@ _WORDS_OF_REMEMBERED_TEXTS = 150_000  # About 10 MB.
 class Reader(dict[str, Word]):
     """Reads texts. It remembers a bounded number of words, and of texts, which come again in each epoch."""
 
+    # Without slots, the attributes of a dict's subclass are slow to read.
+    __slots__ = (
+        "_lexicon",
+        "_phrases",
+        "has_own_synonyms",
+        "plain_signs",
+        "protections",
+        "spans",
+        "texts",
+        "whole",
+        "words_with_synonyms",
+    )
+
     def __init__(self, editing: Editing, lexicon: Lexicon | None) -> None:
         self.protections = editing.protections
         self.spans = Spans(editing.protect, editing.protections)
@@ -71,6 +84,8 @@ class Reader(dict[str, Word]):
 
 
 class _Texts(dict[str, Text]):
+    __slots__ = ("_reader", "_room")
+
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._room = _WORDS_OF_REMEMBERED_TEXTS

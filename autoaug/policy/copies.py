@@ -2,12 +2,13 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
-from itertools import accumulate
+from itertools import accumulate, islice
 from math import ceil
 from typing import Any
 
 from autoaug.edits.draws import SPAN, Draw
 from autoaug.edits.editor import Editor
+from autoaug.edits.text import Text
 from autoaug.policy.methods import Dnd, Edit, Method, Perturbation, SoftEda, TextAutoAugment, text_operations
 
 Row = tuple[str, str | None, Draw]  # A text, its pair, and its random numbers.
@@ -15,6 +16,7 @@ Row = tuple[str, str | None, Draw]  # A text, its pair, and its random numbers.
 # its text, its pair, its operation and its original's index.
 Copier = Callable[[Editor, Iterable[Row]], list[Any]]
 FIELDS = 4
+_BATCH = 256  # Rows. Taking one operation at a time is a tenth faster, while the rows fit the CPU's cache.
 AFTER_MAGNITUDE = 0.15  # For the edit that comes before a perturbation, whose own magnitude is a norm.
 
 
@@ -37,23 +39,28 @@ def copier(method: Method) -> Copier:
 def _one_operation(edits: Mapping[Any, Edit], probability: float, copies: int) -> Copier:
     """Whether to augment, and with which operation, is drawn once for the row."""
     # Sorted, so that the order of keys in a file changes nothing.
-    choices = sorted(
-        (name, edit.magnitude, edit.weight) for name, edit in edits.items() if edit.weight and probability
-    )
-    total = sum(weight for *_, weight in choices)
-    bounds = [*map(ceil, accumulate(weight / total * probability * SPAN for *_, weight in choices))]
+    names = sorted(name for name, edit in edits.items() if edit.weight and probability)
+    total = sum(edits[name].weight for name in names)
+    bounds = [*map(ceil, accumulate(edits[name].weight / total * probability * SPAN for name in names))]
 
     def copy(editor: Editor, rows: Iterable[Row]) -> list[Any]:
         made: list[Any] = []
-        edits = [(name, editor.edit(name), magnitude) for name, magnitude, _ in choices]
-        read, each_copy, skipped = editor.texts, range(copies), len(choices)
-        for index, (text, pair, draw) in enumerate(rows):
-            made += text, pair, None, index
-            if (chosen := bisect_right(bounds, draw())) < skipped:
-                name, edit, magnitude = edits[chosen]
-                for _ in each_copy:
-                    edited = edit(read[text], magnitude, draw)
-                    made += edited, pair and edit(read[pair], magnitude, draw), name, index
+        read, each_copy, numbered = editor.texts, range(copies), enumerate(rows)
+        while batch := [*islice(numbered, _BATCH)]:
+            # For each operation, its copies: their place in `made`, and the row that they are made from.
+            waiting: list[list[tuple[int, Text, str | None, Draw]]] = [[] for _ in names]
+            for index, (text, pair, draw) in batch:
+                made += text, pair, None, index
+                if (chosen := bisect_right(bounds, draw())) < len(names):
+                    for _ in each_copy:
+                        waiting[chosen].append((len(made), read[text], pair, draw))
+                        made += text, pair, names[chosen], index
+            for name, its_copies in zip(names, waiting, strict=True):
+                edit, magnitude = editor.edit(name), edits[name].magnitude
+                for place, words, pair, draw in its_copies:
+                    made[place] = edit(words, magnitude, draw)
+                    if pair:
+                        made[place + 1] = edit(read[pair], magnitude, draw)
         return made
 
     return copy

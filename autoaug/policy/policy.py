@@ -96,7 +96,8 @@ class Policy:
         given = GivenRows(texts, pairs, labels, labelling, ids, seed, epoch, editor)
         is_whole = bool(texts) and row_ids is None
         with nullcontext() if editor.own else collector_paused():  # A user's function may leave garbage.
-            return reduce(add, [source.rows(given) for source in self._sources if is_whole or source.by_row])
+            first, *others = [source.rows(given) for source in self._sources if is_whole or source.by_row]
+            return reduce(add, filter(None, others), first)
 
     def class_rows(self, labels: Any = (), *, classes: Any = None) -> AugmentedRows:
         """The rows made from class names, which batches leave out. Pairs of texts have no use for them.
