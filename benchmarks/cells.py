@@ -58,7 +58,7 @@ class Subset:
     def probed_encoder(self) -> str:
         """The one that a search chooses when none is named."""
         splits = load_splits(self._rows, DataOptions(folds=FOLDS), self.seed)
-        return probe(shortlist(splits), splits)[0].name
+        return probe(shortlist(splits)[0], splits)[0].name
 
     @property
     def _rows(self) -> dict[str, tuple]:
@@ -73,10 +73,8 @@ class Subset:
         """The test accuracy under the control's first recipe."""
         asked = search_options(options | {"folds": FOLDS, "metric": "accuracy", "seed": self.seed})
         splits = load_splits(self._rows, asked.data, self.seed)
-        candidates = shortlist(splits, asked.model)
-        plan = make_plan(None, splits, asked, Contest(arms={"": method}), candidates.checkpoints[0])
-        plan, checkpoint = with_best_encoder(plan, candidates, splits)
-        inputs = make_inputs(plan, splits, checkpoint, None)
+        plan = with_best_encoder(make_plan(None, splits, asked, Contest(arms={"": method})), splits)
+        inputs = make_inputs(plan, splits, None)
         outcome, _ = train_final(inputs, plan.arms[""], plan.recipes[0], plan.seeds[0])
         return splits.task.score("accuracy", splits.task.truth(splits.test.labels), outcome.unseen)
 

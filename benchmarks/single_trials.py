@@ -11,19 +11,18 @@ from autoaug.runs.trials import Outcome, Stage, TrialSpec
 from autoaug.search.preparing.contest import Contest
 from autoaug.search.preparing.plans import make_inputs, make_plan
 from autoaug.search.trials.trial import run_trial
-from autoaug.training.checkpoints import find_checkpoint
 from benchmarks.cells import tested_rows
 
 
 class Bench:
     def __init__(self, name: str, data: Path | None, model: str, rows: int, seed: int) -> None:
         options = SearchOptions(
-            n=rows, validation_rows=500, metric="accuracy", seed=seed, confirmation_seeds=2
+            model=model, n=rows, validation_rows=500, metric="accuracy", seed=seed, confirmation_seeds=2
         )
         splits = load_splits(data / name if data else name, options.data, seed)
-        splits, checkpoint = replace(splits, test=tested_rows(splits.test)), find_checkpoint(model)
-        self.plan = make_plan(name, splits, options, Contest((load_space("default"),)), checkpoint)
-        self.inputs = make_inputs(self.plan, splits, checkpoint, None)
+        splits = replace(splits, test=tested_rows(splits.test))
+        self.plan = make_plan(name, splits, options, Contest((load_space("default"),)))
+        self.inputs = make_inputs(self.plan, splits, None)
         self._outcomes: dict[str, Outcome] = {}
 
     def outcome(self, stage: Stage, method: Method, seed: int | None = None) -> Outcome:

@@ -66,9 +66,9 @@ def run_job(
             notes = (f"{each.plan.dataset}: {note}" for each in owed for note in each.plan.notes)
             for note in dict.fromkeys(notes):
                 display.tell(note)
-            for each in owed:
-                each.inputs()  # Caches generated variants now. Later, making them would hold up the cluster.
-            largest = max((each.checkpoint for each in owed), key=lambda checkpoint: checkpoint.parameters)
+            # This also caches generated variants. Later, making them would hold up the cluster.
+            checkpoints = [each.inputs().checkpoint for each in owed]
+            largest = max(checkpoints, key=lambda checkpoint: checkpoint.parameters)
             try:
                 with start_workers(options, largest) as workers:
                     workers.run((each.opened(folder) for each in owed), display, folder / "logs")

@@ -20,10 +20,11 @@ from autoaug.search.cluster import check_loggers
 from autoaug.search.planning.budget import check_budget
 from autoaug.search.preparing import stored
 from autoaug.search.preparing.contest import Contest
-from autoaug.search.preparing.encoders import Shortlist, shortlist, with_best_encoder
+from autoaug.search.preparing.encoders import with_best_encoder
 from autoaug.search.preparing.plans import make_inputs, make_plan, trial_count
 from autoaug.search.running import Workers, start_workers
 from autoaug.search.session import Ready
+from autoaug.training.checkpoints import find_checkpoint
 
 OnFinish = Callable[[Summary], None] | None
 
@@ -31,22 +32,21 @@ OnFinish = Callable[[Summary], None] | None
 def launch(
     plan: Plan,
     splits: Splits,
-    candidates: Shortlist,
     lexicon: Lexicon | None,
     started: float,
     display: Display,
     keep_dashboard: bool = False,
 ) -> Summary:
     """`plan` is for the cheapest of the candidate encoders."""
-    inputs = make_inputs(plan, splits, candidates.checkpoints[0], lexicon)
-    check_budget(plan, inputs.evaluation, inputs.checkpoint)
+    inputs = make_inputs(plan, splits, lexicon)
+    check_budget(plan, inputs.evaluation, inputs.checkpoint, spent=time.monotonic() - started)
     check_loggers(plan.options.log_to)
-    with display, start_workers(plan.options, candidates.checkpoints[-1]) as workers:
-        plan, checkpoint = with_best_encoder(plan, candidates, splits)
+    with display, start_workers(plan.options, find_checkpoint(plan.candidates[-1])) as workers:
+        plan = with_best_encoder(plan, splits)
         folder = RunFolder(runs_root() / plan.id)
         with folder.claimed():
             stored.create(folder, plan, splits, lexicon)
-            ready = Ready(folder, plan, make_inputs(plan, splits, checkpoint, inputs.blank.lexicon), started)
+            ready = Ready(folder, plan, make_inputs(plan, splits, inputs.blank.lexicon), started)
             return _see_through(ready, workers, display, keep_dashboard)
 
 
@@ -113,13 +113,10 @@ def _begin_anew(
         "its trials can't be compared with new ones. It stays as it is. A new run starts with its options."
     )
     splits = stored.stored_splits(folder, old)
-    contest, candidates = (
-        Contest(old.spaces, old.arms, old.control, old.editing),
-        shortlist(splits, old.model),
-    )
-    plan = make_plan(old.source, splits, old.options, contest, candidates.checkpoints[0])
+    options = old.options.model_copy(update={"model": old.model})
+    plan = make_plan(old.source, splits, options, Contest(old.spaces, old.arms, old.control, old.editing))
     plan = plan.model_copy(update={"name": old.name, "chose_arms": old.chose_arms})
-    return launch(plan, splits, candidates, stored.stored_lexicon(folder), started, display, keep_dashboard)
+    return launch(plan, splits, stored.stored_lexicon(folder), started, display, keep_dashboard)
 
 
 def _see_through(ready: Ready, workers: Workers, display: Display, keep_dashboard: bool) -> Summary:

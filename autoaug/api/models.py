@@ -22,7 +22,7 @@ from autoaug.registry.references import PolicyReference
 from autoaug.runs.plan import Plan
 from autoaug.runs.trials import Outcome
 from autoaug.search.preparing.contest import policy_contest
-from autoaug.search.preparing.encoders import shortlist, with_best_encoder
+from autoaug.search.preparing.encoders import with_best_encoder
 from autoaug.search.preparing.plans import make_inputs, make_plan
 from autoaug.search.preparing.recipes import layers_to_freeze, steps_for
 from autoaug.search.trials.inputs import Inputs
@@ -116,9 +116,7 @@ def train_model(
     asked, read, splits = as_found(policy, dataset, given)
     if (found := policy.record.provenance) and asked.recipe is None:
         asked = asked.model_copy(update={"recipe": _carried_over(found, splits, asked.model or found.model)})
-    contest, candidates = policy_contest(policy, dnd_mode), shortlist(splits, asked.model)
-    plan = make_plan(dataset, splits, asked, contest, candidates.checkpoints[0])
-    plan, checkpoint = with_best_encoder(plan, candidates, splits)
+    plan = with_best_encoder(make_plan(dataset, splits, asked, policy_contest(policy, dnd_mode)), splits)
     notes: list[str] = []
 
     def tell(*sentences: str) -> None:
@@ -128,7 +126,7 @@ def train_model(
                 on_note(sentence)
 
     tell(*plan.notes)  # Before the long wait, since one may say that the file lacks what the policy needs.
-    inputs = make_inputs(plan, splits, checkpoint, policy.lexicon)
+    inputs = make_inputs(plan, splits, policy.lexicon)
     outcome, trained, held_out = _train(inputs, plan, tell)
     scores = {} if outcome.score is None else {"validation": outcome.score}
     if splits.unseen:

@@ -24,7 +24,6 @@ from autoaug.runs.plan import Plan
 from autoaug.runs.summary import Summary
 from autoaug.search.preparing import naming
 from autoaug.search.preparing.contest import policy_contest, search_contest
-from autoaug.search.preparing.encoders import shortlist
 from autoaug.search.preparing.plans import make_plan, own_lexicon
 
 
@@ -153,12 +152,11 @@ def run_search(
     splits = split_dataset(read, asked.data, asked.seed)
     published_as = name or naming.default_name(splits, asked)
     store.check_writable(published_as)
-    lexicon, candidates = own_lexicon(asked), shortlist(splits, asked.model)
-    plan = make_plan(dataset, splits, asked, contest, candidates.checkpoints[0])
+    lexicon, plan = own_lexicon(asked), make_plan(dataset, splits, asked, contest)
     if name is None:
         naming.check_same_data(store, published_as, plan, read)
     plan = plan.model_copy(update={"name": published_as})
-    return launch(plan, splits, candidates, lexicon, started, Display(quiet, on_finish), keep_dashboard)
+    return launch(plan, splits, lexicon, started, Display(quiet, on_finish), keep_dashboard)
 
 
 def evaluate_policy(
@@ -221,15 +219,15 @@ def evaluate_policy(
     given, started = options_among(locals()), time.monotonic()
     policy = load(reference, given.registry)
     asked, _, splits = as_found(policy, dataset, given)
-    contest, candidates = policy_contest(policy, dnd_mode), shortlist(splits, asked.model)
+    contest = policy_contest(policy, dnd_mode)
     # Rows that are named here are to be judged, even if a search once turned down others of their kind.
     named = {"extra-rows": given.extra_rows, "unlabeled": given.unlabeled}
     contest = replace(contest, turned_down=tuple(each for each in contest.turned_down if not named.get(each)))
-    plan = make_plan(dataset, splits, asked, contest, candidates.checkpoints[0])
+    plan = make_plan(dataset, splits, asked, contest)
     plan = plan.model_copy(update={"evaluates": _lasting_reference(reference, policy)})
     if found := policy.record.provenance:
         plan = _checked_for_flattery(plan, splits, found)
-    return launch(plan, splits, candidates, own_lexicon(asked) or policy.lexicon, started, Display(quiet))
+    return launch(plan, splits, own_lexicon(asked) or policy.lexicon, started, Display(quiet))
 
 
 def _lasting_reference(reference: PolicyReference | Policy, policy: Policy) -> str | None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from autoaug.config.options import SearchOptions
 from autoaug.config.recipe import Recipe
@@ -41,6 +41,7 @@ class Plan(Frozen):
     notes: tuple[str, ...] = ()
 
     model: str
+    candidates: tuple[str, ...] = Field((), exclude=True)  # Until `model` is chosen. The cheapest is first.
     metric: Metric
     editing: Editing
     recipes: tuple[Recipe, ...]  # The control chooses among them.

@@ -14,7 +14,7 @@ from autoaug.runs.plan import Plan
 from autoaug.runs.trials import TrialSpec
 from autoaug.search.cluster import Slots
 from autoaug.search.preparing.contest import search_contest
-from autoaug.search.preparing.encoders import shortlist, with_best_encoder
+from autoaug.search.preparing.encoders import with_best_encoder
 from autoaug.search.preparing.plans import make_inputs, make_plan
 from autoaug.search.running import Runs
 from autoaug.search.session import Ready
@@ -23,17 +23,15 @@ from autoaug.search.session import Ready
 def planned(dataset, **options):
     asked = search_options(options)
     splits = load_splits(dataset, asked.data, asked.seed)
-    candidates = shortlist(splits, asked.model)
-    plan = make_plan(dataset, splits, asked, search_contest(asked), candidates.checkpoints[0])
-    return *with_best_encoder(plan, candidates, splits), splits
+    return with_best_encoder(make_plan(dataset, splits, asked, search_contest(asked)), splits), splits
 
 
 def prepare(dataset, model, **options):
-    plan, checkpoint, splits = planned(dataset, model=model, **options)
+    plan, splits = planned(dataset, model=model, **options)
     plan = plan.model_copy(update={"name": options.get("name", "simulated")})
     folder = RunFolder(runs_root() / plan.id)
     folder.write(plan)
-    return folder, make_inputs(plan, splits, checkpoint, None)
+    return folder, make_inputs(plan, splits, None)
 
 
 def guessing(skill):

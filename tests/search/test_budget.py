@@ -18,6 +18,7 @@ from autoaug.search.planning import cost
 from autoaug.search.planning.budget import check_budget
 from autoaug.search.running import OutOfTimeError, Runs
 from autoaug.search.session import Ready
+from autoaug.training.checkpoints import find_checkpoint
 from tests.search.simulation import drive, guessing, planned, prepare
 
 TRIAL = guessing(lambda spec: 0.3 + 0.2 * len(sources_of(spec.method)))
@@ -133,8 +134,8 @@ def test_teachers_read_nothing_where_no_student_could_be_trained(tickets_folder,
 
 
 def test_the_load_and_the_time_already_spent_count_against_a_budget(tickets_folder, small_model, machine):
-    plan, checkpoint, splits = planned(tickets_folder, model=small_model, n=60, time_budget=60)
-    asked = plan, evaluation_of(splits, plan.metric), checkpoint
+    plan, splits = planned(tickets_folder, model=small_model, n=60, time_budget=60)
+    asked = plan, evaluation_of(splits, plan.metric), find_checkpoint(plan.model)
     check_budget(*asked, spent=0)
     with pytest.raises(ConfigError, match="can't cover"):
         check_budget(*asked, spent=50)

@@ -20,14 +20,15 @@ from tests.search.simulation import planned
 
 
 @pytest.fixture
-def plan(small_model, tickets):
+def plan(small_model, tickets, monkeypatch):
     like_minilm = replace(find_checkpoint(str(small_model)), layers=6, layer_parameters=10_700_000)
+    monkeypatch.setattr("autoaug.search.preparing.plans.shortlist", lambda *_: ([like_minilm], []))
 
     def make(repeats=1, **options):
         texts, labels = tickets(100)
         rows, asked = ([" ".join([text] * repeats) for text in texts], labels), search_options(options)
         splits = load_splits(rows, asked.data, asked.seed)
-        return make_plan(rows, splits, asked, search_contest(asked), like_minilm)
+        return make_plan(rows, splits, asked, search_contest(asked))
 
     return make
 
@@ -46,7 +47,7 @@ def test_only_the_default_space_and_recipes_are_raced_unasked(plan):
 
 @pytest.mark.parametrize(("lead", "chosen"), [(0.01, 0), (0.03, 3)])
 def test_another_recipe_must_lead_the_first_by_more_than_noise(small_model, tickets, lead, chosen):
-    (plan, _, splits), trials = planned(tickets(100), model=small_model), []
+    (plan, splits), trials = planned(tickets(100), model=small_model), []
     sizes = {"steps": 1, "epoch_steps": 1, "truncated": 0, "max_length": 128, "seconds": 1}
     for number, recipe in enumerate(plan.recipes):
         fields = {"key": str(number), "contender": "", "method": NoAugmentation(), "seed": 0}

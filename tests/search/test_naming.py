@@ -14,11 +14,9 @@ from tests.search.simulation import drive, guessing
 
 @pytest.fixture
 def search(monkeypatch, small_model):
-    def launch(plan, splits, candidates, *_):
+    def launch(plan, splits, *_):
         (folder := RunFolder(runs_root() / plan.id)).write(plan)
-        return drive(
-            folder, make_inputs(plan, splits, candidates.checkpoints[0], None), guessing(lambda _: 0.7)
-        )
+        return drive(folder, make_inputs(plan, splits, None), guessing(lambda _: 0.7))
 
     monkeypatch.setattr("autoaug.api.searching.launch", launch)
 

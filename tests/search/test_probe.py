@@ -55,8 +55,8 @@ def test_a_better_encoder_is_chosen_and_named(listed, tiny_models, small_model):
 
 def test_the_same_rows_are_probed_once(listed, tiny_models, small_model, tickets, monkeypatch):
     listed([tiny_models["bert"], small_model])
-    calls, credits = [], probe._credits
-    monkeypatch.setattr(probe, "_credits", lambda *arguments: calls.append(1) or credits(*arguments))
+    calls, encode = [], probe.frozen_features
+    monkeypatch.setattr(probe, "frozen_features", lambda *arguments: calls.append(1) or encode(*arguments))
     for seed in (71, 71, 72):
         plan(tickets(30, seed))
     assert len(calls) == 4
@@ -103,7 +103,7 @@ def test_test_rows_have_no_part_in_the_probe(listed, tiny_models, small_model, t
     listed([tiny_models["bert"], small_model])
     splits = load_splits(tickets_folder, DataOptions(n=30), seed=0)
     scrambled = replace(splits.test, labels=random.Random(0).sample(splits.test.labels, len(splits.test)))
-    candidates = probe.shortlist(splits)
+    candidates = probe.shortlist(splits)[0]
     assert probe.probe(candidates, splits) == probe.probe(candidates, replace(splits, test=scrambled))
 
 

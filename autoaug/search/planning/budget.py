@@ -47,7 +47,7 @@ def _trains_here(plan: Plan) -> bool:
     return plan.options.address is None and (plan.options.device == "cpu" or not shutil.which("nvidia-smi"))
 
 
-def check_budget(plan: Plan, evaluation: Evaluation, checkpoint: Checkpoint, spent: float = 0.0) -> None:
+def check_budget(plan: Plan, evaluation: Evaluation, checkpoint: Checkpoint, spent: float) -> None:
     budget = plan.options.time_budget
     if budget and (needed := spent + least_seconds(plan, evaluation, checkpoint)) > budget:
         raise ConfigError(

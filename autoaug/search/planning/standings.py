@@ -1,6 +1,6 @@
 """Who is ahead. Only validation scores choose: the rows that measure the gain have no say."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from statistics import fmean
@@ -14,7 +14,6 @@ from autoaug.data.tasks.base import Values
 from autoaug.policy.added_rows import SourceName
 from autoaug.policy.methods import Family, Method, NoAugmentation, family, sources_of, with_sources_on
 from autoaug.runs.evaluation import Choice, Evaluation
-from autoaug.runs.intervals import Difference
 from autoaug.runs.plan import Plan
 from autoaug.runs.summary import CONTROL, EQUAL_STEPS
 from autoaug.runs.tally import scored
@@ -134,9 +133,6 @@ class Standings:
         own = (trial for trial in named if trial.spec.method == contender.method)
         by_seed = {trial.spec.seed: trial for trial in own if trial.spec.final and trial.outcome}
         return [by_seed[seed] for seed in self.plan.seeds if seed in by_seed]
-
-    def difference(self, ours: Mapping[int, Values], theirs: Mapping[int, Values]) -> Difference | None:
-        return self.evaluation.difference(ours, theirs)
 
     def _with_its_trial(self, fixed: Contender) -> Contender:
         trial = self.trials.get(f"arm-{fixed.key}")

@@ -2,10 +2,11 @@
 
 import functools
 import random
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from autoaug import defaults
 from autoaug.config.recipe import Recipe
@@ -26,16 +27,10 @@ from autoaug.training.checkpoints import Checkpoint, find_checkpoint
 from autoaug.training.ridge import left_out_fits
 
 
-@dataclass(frozen=True)
-class Shortlist:
-    checkpoints: tuple[Checkpoint, ...]
-    notes: tuple[str, ...] = ()
-
-
-def shortlist(splits: Splits, named: str | None = None) -> Shortlist:
-    """The encoders that suit the language and can be had, cheapest first. Offline, those in the cache."""
+def shortlist(splits: Splits, named: str | None = None) -> tuple[list[Checkpoint], list[str]]:
+    """The encoders that suit the language and can be had, cheapest first, and sentences on that choice."""
     if named:
-        return Shortlist((find_checkpoint(named),))
+        return [find_checkpoint(named)], []
     suitable: tuple[str, ...] = defaults.ENGLISH_ENCODERS
     others: tuple[str, ...] = defaults.MULTILINGUAL_ENCODERS
     notes = []
@@ -52,22 +47,22 @@ def shortlist(splits: Splits, named: str | None = None) -> Shortlist:
                 errors.append(error)
                 notes.append(f"Left out {name}, which is not in the cache and could not be downloaded.")
         if found:
-            return Shortlist(tuple(found), tuple(notes))
+            return found, notes
     raise errors[0]
 
 
-def with_best_encoder(plan: Plan, candidates: Shortlist, splits: Splits) -> tuple[Plan, Checkpoint]:
+def with_best_encoder(plan: Plan, splits: Splits) -> Plan:
     """`plan` is for the cheapest candidate. A costlier one takes part only where the time budget has room."""
     evaluation, budget = evaluation_of(within_reach(splits), plan.metric), plan.options.time_budget
-    cheapest, *costlier = candidates.checkpoints
+    cheapest, *costlier = map(find_checkpoint, plan.candidates)
     affordable = [
         each for each in costlier if not budget or 2 * least_seconds(plan, evaluation, each) <= budget
     ]
-    best, notes = probe(Shortlist((cheapest, *affordable), candidates.notes), splits)
+    best, notes = probe([cheapest, *affordable], splits)
     recipes = recipes_to_try(plan.options, evaluation, best, Contest(plan.spaces, plan.arms).is_about_text)
     plan = plan.model_copy(update={"model": best.name, "recipes": recipes, "notes": plan.notes + notes})
     is_used = plan.spaces or any(arm.unlabeled for arm in plan.arms.values())
-    return _with_teachers(plan, best, evaluation) if "unlabeled" in plan.sources and is_used else plan, best
+    return _with_teachers(plan, best, evaluation) if "unlabeled" in plan.sources and is_used else plan
 
 
 def _with_teachers(plan: Plan, own: Checkpoint, evaluation: Evaluation) -> Plan:
@@ -75,7 +70,7 @@ def _with_teachers(plan: Plan, own: Checkpoint, evaluation: Evaluation) -> Plan:
     others = [find_checkpoint(name) for name in plan.options.teacher if name != "none"]
     if not plan.options.teacher:
         with suppress(ModelError):  # Offline, the model may be the only encoder.
-            others += shortlist(evaluation.splits).checkpoints
+            others += shortlist(evaluation.splits)[0]
     teachers = list(dict.fromkeys([own, *others]))
     if plan.spaces and not has_time_to_label(plan, evaluation, teachers):
         note = "The time budget is too short to learn from the unlabelled texts, so they are left out."
@@ -87,17 +82,13 @@ def _with_teachers(plan: Plan, own: Checkpoint, evaluation: Evaluation) -> Plan:
     return plan.model_copy(update={"teachers": names, "notes": (*plan.notes, note)})
 
 
-def probe(candidates: Shortlist, splits: Splits) -> tuple[Checkpoint, tuple[str, ...]]:
+def probe(candidates: Sequence[Checkpoint], splits: Splits) -> tuple[Checkpoint, tuple[str, ...]]:
     """The encoder to use, and sentences that say why. Test and held-back rows have no part in it."""
-    best, *costlier = candidates.checkpoints
+    best, *costlier = candidates
     if not costlier:
-        return best, candidates.notes
+        return best, ()
     rows = _sample(splits)
-    known = _credits_of(rows.fingerprint, splits.task)
-    for each in candidates.checkpoints:
-        if each not in known:
-            known[each] = _credits(each, rows, splits)
-    credits = {each.name: known[each] for each in candidates.checkpoints}
+    credits = {each.name: _credits(each, rows, splits.task) for each in candidates}
     for rival in costlier:
         lead = credits[rival.name] - credits[best.name]
         if lead.mean() > lead.std() / np.sqrt(len(lead)):
@@ -107,13 +98,7 @@ def probe(candidates: Shortlist, splits: Splits) -> tuple[Checkpoint, tuple[str,
         f"Chose the encoder {best.name} by a probe on {len(rows):,} labels ({scores}; "
         "a near tie goes to the cheaper). --model names your own."
     )
-    return best, (*candidates.notes, note)
-
-
-@functools.lru_cache(maxsize=64)
-def _credits_of(fingerprint: str, task: Task) -> dict[Checkpoint, Values]:
-    """A table to fill. Each arm of a grid asks about the same rows."""
-    return {}
+    return best, (note,)
 
 
 def _sample(splits: Splits) -> Rows:
@@ -142,8 +127,9 @@ def _is_english(rows: Rows) -> bool:
     return sum(map(is_foreign, rows.texts)) < defaults.FOREIGN_SHARE * len(rows)
 
 
-def _credits(checkpoint: Checkpoint, rows: Rows, splits: Splits) -> Values:
+# Each arm of a grid asks about the same rows.
+@cached(LRUCache(128), key=lambda checkpoint, rows, task: (checkpoint, rows.fingerprint, task))
+def _credits(checkpoint: Checkpoint, rows: Rows, task: Task) -> Values:
     """For each row, how well a ridge regression on all the others predicts it, at most 1."""
-    task = splits.task
     features = frozen_features(checkpoint, rows, task, Recipe(steps=0, head="logistic")).astype(np.float64)
     return task.probe_credits(task.truth(rows.labels), functools.partial(left_out_fits, features))

@@ -25,10 +25,10 @@ from autoaug.runs.plan import Plan
 from autoaug.search.cluster import check_loggers
 from autoaug.search.preparing import plans, stored
 from autoaug.search.preparing.contest import Contest, policy_contest, search_contest
-from autoaug.search.preparing.encoders import shortlist, with_best_encoder
+from autoaug.search.preparing.encoders import with_best_encoder
 from autoaug.search.session import Ready
 from autoaug.search.trials.inputs import Inputs
-from autoaug.training.checkpoints import Checkpoint, find_checkpoint
+from autoaug.training.checkpoints import find_checkpoint
 
 Result = TypeVar("Result")
 # None of these changes a result, so a job can move to another machine and keep its finished cells.
@@ -40,7 +40,6 @@ class PlannedCell:
     cell: Cell
     plan: Plan
     splits: Splits
-    checkpoint: Checkpoint
     lexicon: Lexicon | None
 
     @property
@@ -49,7 +48,7 @@ class PlannedCell:
         return asked.model or "", asked.title or self.plan.dataset, self.cell.size, self.cell.arm, asked.seed
 
     def inputs(self) -> Inputs:
-        return plans.make_inputs(self.plan, self.splits, self.checkpoint, self.lexicon)
+        return plans.make_inputs(self.plan, self.splits, self.lexicon)
 
     def folder(self, output: Path) -> RunFolder:
         return RunFolder(output / "cells" / self.plan.id)
@@ -122,10 +121,8 @@ class _Checker:
 def _planned(
     cell: Cell, splits: Splits, options: SearchOptions, contest: Contest, lexicon: Lexicon | None
 ) -> PlannedCell:
-    asked, candidates = cell.options, shortlist(splits, options.model)
-    plan = plans.make_plan(asked.dataset, splits, options, contest, candidates.checkpoints[0], asked.metrics)
-    plan, checkpoint = with_best_encoder(plan, candidates, splits)
-    return PlannedCell(cell, _named_by_content(plan, lexicon), splits, checkpoint, lexicon)
+    plan = plans.make_plan(cell.options.dataset, splits, options, contest, cell.options.metrics)
+    return PlannedCell(cell, _named_by_content(with_best_encoder(plan, splits), lexicon), splits, lexicon)
 
 
 def _contest(asked: CellOptions) -> tuple[Contest, Lexicon | None]:

@@ -17,11 +17,7 @@ from autoaug.data.tasks import Metric
 from autoaug.edits.lexicon import Lexicon
 from autoaug.edits.settings import Editing
 from autoaug.errors import ConfigError, offer
-from autoaug.policy.methods import (
-    NoAugmentation,
-    needs_lexicon,
-    text_operations,
-)
+from autoaug.policy.methods import NoAugmentation, needs_lexicon, text_operations
 from autoaug.policy.policy import Policy
 from autoaug.policy.record import Record
 from autoaug.registry.references import storable_name
@@ -30,6 +26,7 @@ from autoaug.runs.plan import Plan
 from autoaug.search.planning.cost import mean_tokens, work_of_a_row
 from autoaug.search.planning.samplers import is_grid
 from autoaug.search.preparing.contest import Contest
+from autoaug.search.preparing.encoders import shortlist
 from autoaug.search.preparing.recipes import check_metrics, choose_metric, recipes_to_try
 from autoaug.search.preparing.sources import (
     notes_on_reach,
@@ -41,7 +38,7 @@ from autoaug.search.preparing.sources import (
 )
 from autoaug.search.preparing.teachers import make_pool
 from autoaug.search.trials.inputs import Inputs
-from autoaug.training.checkpoints import Checkpoint
+from autoaug.training.checkpoints import Checkpoint, find_checkpoint
 
 
 def own_lexicon(options: SearchOptions) -> Lexicon | None:
@@ -57,10 +54,11 @@ def make_plan(
     splits: Splits,
     options: SearchOptions,
     contest: Contest,
-    checkpoint: Checkpoint,
     shown: tuple[Metric, ...] = (),
 ) -> Plan:
-    """`shown` are further metrics that the caller will read."""
+    """For the cheapest encoder that suits the data. `shown` are further metrics that the caller will read."""
+    candidates, on_encoders = shortlist(splits, options.model)
+    checkpoint = candidates[0]
     given, splits = splits, within_reach(splits)
     metric = choose_metric(options, splits)
     check_metrics((metric, *shown), splits)
@@ -114,8 +112,9 @@ def make_plan(
         added_fingerprint=given.added_fingerprint,
         trained_on=splits.train.sketch,
         chosen_on=(splits.validation or splits.train).sketch,
-        notes=notes,
+        notes=(*notes, *on_encoders),
         model=checkpoint.name,
+        candidates=tuple(each.name for each in candidates),
         metric=metric,
         editing=editing,
         recipes=recipes,
@@ -145,7 +144,7 @@ def _too_long_for_dnd(evaluation: Evaluation, recipe: Recipe, checkpoint: Checkp
     return is_costly and mean_tokens(rows) > defaults.LONG_TEXT_TOKENS
 
 
-def make_inputs(plan: Plan, splits: Splits, checkpoint: Checkpoint, lexicon: Lexicon | None) -> Inputs:
+def make_inputs(plan: Plan, splits: Splits, lexicon: Lexicon | None) -> Inputs:
     """Whatever needs WordNet or a generating model is done here, once, so that workers need neither."""
     methods = [*plan.arms.values(), *(space.at(point) for space in plan.spaces for point in space.extremes())]
     if lexicon is None and any(needs_lexicon(method) for method in methods):
@@ -157,7 +156,8 @@ def make_inputs(plan: Plan, splits: Splits, checkpoint: Checkpoint, lexicon: Lex
     fitted = blank.fit(splits.train.texts, splits.train.pairs, operations=operations)
     splits = within_reach(splits)
     evaluation = evaluation_of(splits, plan.metric, plan.options.robust_to)
-    return Inputs(evaluation, fitted, checkpoint, plan.options.device, make_pool(plan, splits, methods))
+    pool = make_pool(plan, splits, methods)
+    return Inputs(evaluation, fitted, find_checkpoint(plan.model), plan.options.device, pool)
 
 
 def _editing(base: Editing, options: SearchOptions, splits: Splits) -> Editing:

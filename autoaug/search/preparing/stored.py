@@ -12,7 +12,6 @@ from autoaug.runs.folder import RunFolder
 from autoaug.runs.plan import Plan
 from autoaug.search.preparing.plans import make_inputs
 from autoaug.search.trials.inputs import Inputs
-from autoaug.training.checkpoints import find_checkpoint
 
 _ROWS = "rows.json"
 _SYNONYMS = "synonyms.bin"
@@ -49,4 +48,4 @@ def stored_inputs(folder: RunFolder, plan: Plan) -> Inputs:
             f"The data in {plan.source} has changed since {plan.id} began, so its trials can't be compared "
             "with new ones. Restore the data, or start a new search."
         )
-    return make_inputs(plan, splits, find_checkpoint(plan.model), stored_lexicon(folder))
+    return make_inputs(plan, splits, stored_lexicon(folder))

@@ -43,6 +43,7 @@ def frozen_features(
     from autoaug.training.classifier import Classifier
     from autoaug.training.encoder import load_encoder
 
+    load_encoder.cache_clear()  # An encoder that this process has trained keeps those weights.
     with torch.random.fork_rng(devices=[]):
         model = Classifier(load_encoder(checkpoint.folder, device), task, reading)
     features = model.features(rows.texts, rows.pairs).cpu().numpy()

@@ -126,7 +126,7 @@ class Findings:
         # DND has to take steps, so it has no control at equal steps where a frozen encoder won.
         if not (baseline and result.augments and result.trains_encoder == baseline.trains_encoder):
             return None
-        return self._standings.difference(result.predictions, baseline.predictions)
+        return self._evaluation.difference(result.predictions, baseline.predictions)
 
     def _arms(self) -> dict[str, Result]:
         standings, plan = self._standings, self._plan

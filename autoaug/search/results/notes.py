@@ -25,6 +25,8 @@ def notes_on(
             f"The time budget cut this search short. It tried {tried} of {plan.trials} policies. "
             f"To run the rest: autoaug resume {plan.id} --trials {plan.trials}"
         )
+    if (budget := plan.options.time_budget) and summary.seconds > budget:
+        yield "The search ran past its time budget, since the trials that a verdict needs took that long."
     if plan.chose_arms:
         yield (
             "This policy was chosen on some of these rows, which flatters it, so it can't earn `helps` here. "

@@ -25,7 +25,7 @@ def findings_on_sources(standings: Standings, findings: Findings) -> dict[str, A
 
     def gain(ours: Result, theirs: Result) -> Gain:
         """Each side's mean is over all of its seeds, so that the parts add up to the whole."""
-        paired = standings.difference(ours.predictions, theirs.predictions)
+        paired = standings.evaluation.difference(ours.predictions, theirs.predictions)
         mean = findings.mean_score(ours) - findings.mean_score(theirs)
         return replace((paired or main).with_spread_of(main), mean=mean).gain
 

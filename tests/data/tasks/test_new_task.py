@@ -72,7 +72,7 @@ def reviews(tickets, monkeypatch):
 
 
 def test_a_new_task_is_split_stored_screened_and_trained(reviews, small_model, tmp_path):
-    plan, checkpoint, splits = planned(reviews, model=str(small_model), task="stars")
+    plan, splits = planned(reviews, model=str(small_model), task="stars")
     assert (plan.task, plan.metric) == ("stars", "within-one")
     assert all({splits.train.labels[row] for row in fold} == {1, 3, 5} for fold in splits.folds)
 
@@ -81,7 +81,7 @@ def test_a_new_task_is_split_stored_screened_and_trained(reviews, small_model, t
     assert stored.stored_splits(folder, plan) == splits
 
     inputs, method = (
-        make_inputs(plan, splits, checkpoint, None),
+        make_inputs(plan, splits, None),
         {"kind": "soft-eda", "operations": {"swap": {}}},
     )
     for stage in ("screen", "policy"):
