@@ -6,22 +6,41 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import httpx2
 import psutil
 import pytest
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
 from autoaug.data.formats.reading import read_table
 from autoaug.errors import AutoaugError
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+FILES = (
+    "config.json",
+    "generation_config.json",
+    "model.safetensors",
+    "tokenizer.json",
+    "tokenizer_config.json",
+)
+
+
+@pytest.fixture(scope="module")  # So the download comes before `cache` takes the proxies away.
+def folder():
+    """The Hub is contacted only for a file that is not in the cache."""
+
+    def fetched(name):
+        cached = try_to_load_from_cache(MODEL, name)
+        return Path(cached if isinstance(cached, str) else hf_hub_download(MODEL, name))
+
+    (shared,) = {fetched(name).parent for name in FILES}
+    return str(shared)
 
 
 @pytest.fixture
-def real_server(tmp_path):
+def real_server(folder, tmp_path):
     """Its address, and the name of its model."""
-    folder = snapshot_download(MODEL, allow_patterns=["*.json", "merges.txt", "model.safetensors"])
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
