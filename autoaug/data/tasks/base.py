@@ -40,7 +40,7 @@ class Task(ABC):
     # Then a stratum is a class, so subsets, batches and heads can be balanced by class.
     one_class_a_row: ClassVar[bool] = False
     takes_pseudo_labels: ClassVar[bool] = False
-    # Then a prediction is which logits are above 0, and a fitted head's bias is moved to suit the metric.
+    # Then a prediction is which logits are above 0, and `thresholds` are taken off a fitted head's bias.
     has_threshold: ClassVar[bool] = False
 
     # How the terminal and the report speak of it.
@@ -132,6 +132,10 @@ class Task(ABC):
     def head_targets(self, targets: Tensor) -> Tensor:
         """What a head that is fitted by least squares should give."""
 
+    def thresholds(self, true: Values, fits: Values, balanced: bool) -> Values:
+        """One for each output, from rows' fits to the targets of other rows. `balanced` favours rare ones."""
+        raise NotImplementedError
+
     @abstractmethod
     def predictions(self, logits: Tensor) -> list[Prediction]:
         """In the terms of `truth`."""
@@ -181,6 +185,9 @@ class Task(ABC):
     def default_metric(self, labels: Sequence[Label], long_tailed: bool) -> str:
         """For rows with these labels. `long_tailed` says that the user asked for uneven classes."""
         return self.metrics[0]
+
+    def weighs_classes_equally(self, metric: str) -> bool:
+        return self.has_classes and metric != self.metrics[0]
 
     @abstractmethod
     def score(self, metric: str, true: Values, predicted: Predictions) -> float: ...

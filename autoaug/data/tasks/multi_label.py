@@ -26,7 +26,7 @@ _HEDGE_SLOPE = 8
 
 @dataclass(frozen=True)
 class MultiLabel(Task):
-    ridge_threshold: float = 0.5  # Above which a head that is fitted by least squares gives a tag.
+    rough_threshold: float = 0.5  # For the quick heads that label unlabelled texts and check labels.
 
     name = "multi-label"
     metrics = tuple(OF_CALLS)
@@ -100,9 +100,9 @@ class MultiLabel(Task):
         return ", ".join(tags) + (f", each other {other:.2g}" if 0 < other < top else "")
 
     def fitted(self, labels: Sequence[Label]) -> Self:
-        """Such a head shrinks towards the share of tags that a row has. Its root lies between that and 1."""
+        """A ridge head shrinks towards the share of tags that a row has. Its root lies between that and 1."""
         density = sum(len(names_in(label)) for label in labels) / max(len(labels) * self.outputs, 1)
-        return replace(self, ridge_threshold=min(0.5, density**0.5))
+        return replace(self, rough_threshold=min(0.5, density**0.5))
 
     def row_losses(self, logits: Tensor, targets: Tensor) -> Tensor:
         from torch.nn import functional
@@ -121,7 +121,22 @@ class MultiLabel(Task):
         return normalize(targets) @ normalize(others).T, shared > 0
 
     def head_targets(self, targets: Tensor) -> Tensor:
-        return targets - self.ridge_threshold
+        return targets - self.rough_threshold
+
+    def thresholds(self, true: Values, fits: Values, balanced: bool) -> Values:
+        """Those at which as many tags are given as the rows have.
+
+        F1 peaks there or nearby, and few rows show that point far more surely than they show the peak.
+        """
+        import numpy as np
+
+        shared = np.quantile(fits, 1 - true.mean())
+        if not balanced:
+            return np.full(self.outputs, shared)
+        shares = true.mean(axis=0)
+        own = np.array([np.quantile(tag, 1 - share) for tag, share in zip(fits.T, shares, strict=True)])
+        # A rare tag's own threshold rests on a row or two. Half of the way to it gave the best macro-F1.
+        return np.where(shares > 0, (shared + own) / 2, shared)
 
     def predictions(self, logits: Tensor) -> list[Prediction]:
         return list(map(tuple, (logits > 0).int().tolist()))
