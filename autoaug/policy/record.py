@@ -56,6 +56,7 @@ class Provenance(Frozen):
     sources: dict[SourceName, Gain] = {}  # What each of its sources added to those before it.
     gain_alone: Gain | None = None  # Without its unlabelled and extra rows, where it has any.
     turned_down: tuple[SourceName, ...] = ()  # The search had these, and this policy does without them.
+    judged: dict[SourceName, str] = {}  # The fingerprints of the extra and unlabelled rows that it had.
     robust_to: str | None = None  # The noise on half of the rows behind `validation` and `gain`.
     teachers: tuple[str, ...] = ()  # The frozen encoders that helped to label its unlabelled texts.
     libraries: dict[str, str]
