@@ -49,6 +49,8 @@ def with_unlabeled(
 
 def offered_texts(splits: Splits, dataset: Dataset, options: DataOptions) -> dict[str, AddedRows]:
     """All the unlabelled texts, by where they come from, in words."""
+    if options.unlabeled == NO_UNLABELED:  # A policy's own options arrive only after its data was read.
+        return {}
     found = {"in rows with no label": dataset.blank, "given with --unlabeled": dataset.unlabeled}
     if options.unlabeled == REST_UNLABELED:
         found["in rows that the subset left, with their labels hidden"] = _rest(splits, dataset)
