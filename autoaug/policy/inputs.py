@@ -23,7 +23,10 @@ def as_labels(values: Any, name: str, length: int | None = None) -> list[Any]:
     if len(shape) == 2 and shape[1] > 1:
         dense = next((way for way in ("toarray", "to_numpy") if hasattr(values, way)), None)
         values = (getattr(values, dense)() if dense else values).tolist()
-    labels = _scalars(_as_list(values, name, length))
+    labels = _as_list(values, name, length)
+    if {str, int}.issuperset(map(type, labels)):  # The usual case needs no closer look.
+        return labels
+    labels = _scalars(labels)
     for index, label in enumerate(labels):
         if _is_name(label):
             continue

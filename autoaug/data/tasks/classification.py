@@ -56,10 +56,10 @@ class Classification(Task):
 
     def targets(self, labels: Sequence[Label], smoothing: float) -> list[list[float]]:
         even = [smoothing / len(self.classes)] * len(self.classes)
-        targets = [even.copy() for _ in labels]
-        for target, index in zip(targets, self.strata(labels), strict=True):
+        of_label = {label: even.copy() for label in set(labels)}
+        for target, index in zip(of_label.values(), self.strata([*of_label]), strict=True):
             target[index] += 1 - smoothing
-        return targets
+        return [of_label[label].copy() for label in labels]
 
     def in_words(self, target: list[float]) -> str:
         top, other = target.index(max(target)), min(target)
