@@ -55,6 +55,14 @@ class Subset:
     def key(self) -> str:
         return f"{self.name} {self.seed} {self.train.fingerprint} {self.test.fingerprint}"
 
+    def other_rows(self, data: Path | None, count: int) -> Rows:
+        """Of the set's training split, with different texts."""
+        rows = load_dataset(data / self.name if data else self.name, DataOptions()).train
+        places = {text: place for place, text in enumerate(rows.texts)}
+        others = sorted(places.keys() - self.train.texts)
+        drawn = random.Random(self.seed).sample(others, min(count, len(others)))
+        return rows.take(map(places.__getitem__, drawn))
+
     def probed_encoder(self) -> str:
         """The one that a search chooses when none is named."""
         splits = load_splits(self._rows, DataOptions(folds=FOLDS), self.seed)

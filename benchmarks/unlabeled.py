@@ -5,7 +5,6 @@ single trainings of `builtin:default` under the control's first recipe, so no se
 """
 
 import itertools
-import random
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,10 +14,9 @@ import pandas as pd
 
 from autoaug import defaults
 from autoaug.config.recipe import Recipe
-from autoaug.data.loading import load_dataset
-from autoaug.data.options import DataOptions
 from autoaug.policy.added_rows import PseudoLabels
 from autoaug.policy.builtin import BUILTIN_METHODS
+from autoaug.policy.methods import NoAugmentation
 from autoaug.search.preparing.teachers import frozen_features
 from autoaug.training.checkpoints import find_checkpoint
 from autoaug.training.pool import side_by_side
@@ -26,13 +24,8 @@ from autoaug.training.ridge import Ridge
 from benchmarks.against_setfit import setfit_cell
 from benchmarks.cells import Result, Subset, arguments, completed
 
-DECIDING = {
-    "trec": 100,
-    "sst2": 100,
-    "cr": 100,
-    "stackoverflow": 100,
-    "hwu64": 192,
-}  # These set the defaults.
+# These set the defaults.
+DECIDING = {"trec": 100, "sst2": 100, "cr": 100, "stackoverflow": 100, "hwu64": 192}
 SIZES = DECIDING | {"sst5": 100, "subj": 100, "cola": 100, "agnews": 100, "clinc150": 300}
 TEXTS = 2000
 WITH_TEXTS = BUILTIN_METHODS["default"].model_copy(update={"unlabeled": PseudoLabels()})
@@ -55,10 +48,13 @@ def main() -> None:
 
 
 def pool_for(subset: Subset, data: Path | None) -> list[str]:
-    """Other texts of the set's training split, without their labels."""
-    texts = load_dataset(data / subset.name if data else subset.name, DataOptions()).train.texts
-    others = sorted(set(texts).difference(subset.train.texts))
-    return random.Random(subset.seed).sample(others, min(TEXTS, len(others)))
+    return subset.other_rows(data, TEXTS).texts
+
+
+def _trained_once(model: str, subset: Subset, data: Path | None) -> Result:
+    plain = subset.trained_once(NoAugmentation(), model=model)
+    with_texts = subset.trained_once(WITH_TEXTS, model=model, unlabeled=pool_for(subset, data))
+    return _points({"plain training, once": plain, "with the texts, once": with_texts})
 
 
 def _search(model: str, subset: Subset, data: Path | None) -> Result:
@@ -107,6 +103,7 @@ def _points(scores: dict[str, float]) -> Result:
 ARMS = {
     "search": _search,
     "setfit": _setfit,
+    "once": _trained_once,
     "own-teacher": _own_teacher,
     "half-foreign": _half_foreign,
     "labels-alone": _labels_alone,

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +24,7 @@ from autoaug.runs.summary import Summary
 from autoaug.search.preparing import naming
 from autoaug.search.preparing.contest import policy_contest, search_contest
 from autoaug.search.preparing.plans import make_plan, own_lexicon
+from autoaug.search.preparing.sources import named_sources
 
 
 def run_search(
@@ -219,11 +219,7 @@ def evaluate_policy(
     given, started = options_among(locals()), time.monotonic()
     policy = load(reference, given.registry)
     asked, _, splits = as_found(policy, dataset, given)
-    contest = policy_contest(policy, dnd_mode)
-    # Rows that are named here are to be judged, even if a search once turned down others of their kind.
-    named = {"extra-rows": given.extra_rows, "unlabeled": given.unlabeled}
-    contest = replace(contest, turned_down=tuple(each for each in contest.turned_down if not named.get(each)))
-    plan = make_plan(dataset, splits, asked, contest)
+    plan = make_plan(dataset, splits, asked, policy_contest(policy, dnd_mode, named_sources(given)))
     plan = plan.model_copy(update={"evaluates": _lasting_reference(reference, policy)})
     if found := policy.record.provenance:
         plan = _checked_for_flattery(plan, splits, found)

@@ -111,6 +111,17 @@ def test_training_again_gives_the_recorded_score(tickets, tickets_folder, small_
     assert any("Give them with --unlabeled" in note for note in without.notes)
 
 
+def test_training_leaves_out_rows_that_were_turned_down_and_takes_new_ones(tickets, small_model, tmp_path):
+    rows, frozen = tickets(30), {"recipe": {"steps": 0, "head": "logistic"}, "race": True}
+    judged, new = (new_texts(tickets, 30, seed) for seed in (8, 9))
+    folder, inputs = prepare(rows, small_model, extra_rows=judged, **frozen, **QUICK)
+    policy = drive(folder, inputs, worth(class_names=0.45, copies=0, extra_rows=-0.6)).policy
+    model, written = tmp_path / "model", tmp_path / "rows.csv"
+    for extra, is_used in ((judged, False), (new, True)):
+        autoaug.train_model(policy, rows, model, extra_rows=extra, rows_out=written)
+        assert ("extra" in set(pd.read_csv(written)["origin"])) == is_used
+
+
 def test_a_run_refuses_unlabelled_texts_that_changed(tickets, tickets_folder, small_model, tmp_path):
     (file := tmp_path / "inbox.txt").write_text("\n".join(new_texts(tickets, 20, 8)[0]))
     folder, _ = prepare(tickets_folder, small_model, n=30, unlabeled=file, **QUICK)

@@ -1,5 +1,6 @@
 """Who takes part in a run: the spaces to search, the fixed policies, and the control."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 from autoaug.config.files import validated
@@ -38,13 +39,16 @@ def search_contest(options: SearchOptions) -> Contest:
     return Contest(spaces, {"eda": BUILTIN_METHODS["eda"]}, editing=spaces[0].editing)
 
 
-def policy_contest(policy: Policy, dnd_mode: str | None) -> Contest:
-    """A DND policy is learned afresh by default. `frozen` and `replay` apply what it learned before."""
+def policy_contest(policy: Policy, dnd_mode: str | None, wanted: Container[SourceName] = ()) -> Contest:
+    """The `wanted` sources are used even if the policy's search turned them down.
+
+    A DND policy is learned afresh by default. `frozen` and `replay` apply what it learned before.
+    """
     method = policy.method
     if dnd_mode is not None:
         if not isinstance(method, Dnd):
             raise ConfigError(f"--dnd-mode is for DND policies, and this one is {method.kind}. Leave it out.")
         method = validated(Dnd, method.model_dump() | {"mode": dnd_mode}, "--dnd-mode")
     found = policy.record.provenance
-    turned_down = found.turned_down if found else ()
+    turned_down = tuple(each for each in found.turned_down if each not in wanted) if found else ()
     return Contest(arms={"policy": method}, editing=policy.record.editing, turned_down=turned_down)

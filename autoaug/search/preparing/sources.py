@@ -7,6 +7,7 @@ from typing import Any
 
 from autoaug import defaults
 from autoaug.config.files import shipped
+from autoaug.config.options import SearchOptions
 from autoaug.config.recipe import Recipe
 from autoaug.config.space import Space, load_space
 from autoaug.data.dataset import Splits
@@ -15,6 +16,7 @@ from autoaug.data.wording import counted
 from autoaug.edits.settings import Editing
 from autoaug.policy.added_rows import ADDED_SOURCES, SourceName
 from autoaug.policy.methods import Method, sources_of, with_only, with_sources_on
+from autoaug.policy.record import Provenance
 from autoaug.policy.sources.class_names import in_words
 from autoaug.search.planning.cost import mean_tokens
 
@@ -76,6 +78,22 @@ def within_reach(splits: Splits) -> Splits:
     )
 
 
+def fingerprints(splits: Splits) -> dict[SourceName, str]:
+    added: dict[SourceName, Rows | None] = {"extra-rows": splits.extra, "unlabeled": splits.unlabeled}
+    return {source: rows.fingerprint for source, rows in added.items() if rows}
+
+
+def named_sources(options: SearchOptions) -> list[SourceName]:
+    named: dict[SourceName, object] = {"extra-rows": options.extra_rows, "unlabeled": options.unlabeled}
+    return [source for source, rows in named.items() if rows]
+
+
+def new_sources(options: SearchOptions, splits: Splits, found: Provenance | None) -> list[SourceName]:
+    """Those that the options name, with other rows than the policy's search judged."""
+    ours, theirs = fingerprints(within_reach(splits)), found.judged if found else {}
+    return [source for source in named_sources(options) if ours.get(source) != theirs.get(source)]
+
+
 def notes_on_reach(given: Splits, used: Splits) -> Iterator[str]:
     if given.unlabeled and not used.unlabeled:
         texts = counted(len(given.unlabeled), "unlabelled text")
@@ -103,4 +121,4 @@ def notes_on_use(stored: Method, used: Method, present: Collection[SourceName]) 
         if source in sources_of(stored) and source not in present:
             yield f"This policy was found with {rows}, and will score lower without. Give them with {option}."
         elif source in present and source not in sources_of(used):
-            yield f"The search that found this policy turned down the {rows}, so they are not used."
+            yield f"The search that found this policy did not keep the {rows}, so they are not used."
