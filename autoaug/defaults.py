@@ -39,6 +39,8 @@ RECIPES_ALWAYS_TRIED = 3
 # Training.
 # Of the logistic head, for features of unit length. It is on the summed loss, so more rows weaken it.
 HEAD_PENALTY = 0.05
+# Of the head for tags. Frozen features need 0.25 on clear tags, and 4 on vague ones.
+FROZEN_TAG_PENALTIES, TUNED_TAG_PENALTY = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0), 0.25
 ALIGNMENT_ROUNDS = 10  # Each brings pseudo-labels nearer to the labels' class shares, and costs little.
 
 # Labelling unlabelled texts.

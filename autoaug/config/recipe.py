@@ -33,7 +33,7 @@ class Recipe(Frozen):
     # own: as the model's sentence-transformers settings say, or else the mean. unit: scaled to length 1.
     pooling: Literal["own", "unit-own", "mean", "unit-mean", "first"] = "own"
     head: Literal["linear", "logistic", "mlp", "gelu", "pooler"] = "linear"
-    balanced_head: bool = False  # A logistic head weighs the classes equally, whatever the sampling.
+    balanced_head: bool = False  # A logistic head weighs the classes or tags equally, whatever the sampling.
     train_embeddings: bool = False
     frozen_layers: NonNegativeInt = 0
     sampling: Sampling = "shuffled"

@@ -19,6 +19,7 @@ from autoaug.training.logistic import fit_head
 from autoaug.training.methods import objective_for
 from autoaug.training.objectives import Objective
 from autoaug.training.optimizer import Optimizer
+from autoaug.training.thresholds import ThresholdedHead
 
 Judge = Callable[[Classifier], float]
 
@@ -65,12 +66,15 @@ def train(
         objective = objective_for(policy, model, seed)
         feed = Feed(rows, policy, model, seed, added)
         best = _BestEpoch(model, judge) if judge and recipe.patience else None
+        thresholded = _choose_thresholds(model, feed) if recipe.head == "logistic" else None
         if recipe.head == "logistic" and feed.steps and recipe.loss == "both":
             # A head that is right from the first step keeps what the encoder knew.
             # Without the all-pairs term, it would leave the encoder too little to learn from.
             _fit_logistic_head(model, feed)
         steps = _descend(model, objective, feed, best) if feed.steps else 0
-        if recipe.head == "logistic":
+        if thresholded:
+            _fit_thresholded_head(model, feed, thresholded)
+        elif recipe.head == "logistic":
             _fit_logistic_head(model, feed)
         return Trained(model.eval(), objective.learned(), steps, feed.epoch_steps, feed.first_pass)
 
@@ -132,12 +136,35 @@ def _rate_factor(recipe: Recipe, step: int, steps: int) -> float:
     return 1.0 if recipe.schedule == "constant" else min(1.0, (steps - step) / max(steps - warmup, 1))
 
 
-def _fit_logistic_head(model: Classifier, feed: Feed) -> None:
+def _head_rows(model: Classifier, feed: Feed) -> tuple[AugmentedRows, torch.Tensor]:
+    """The rows that a head is fitted to, and their features."""
     # Copies have done their work on the encoder. Only a frozen one leaves it to the head.
     sets = [each for origin, each in feed.by_origin().items() if origin != "copy" or not feed.steps]
     # Origin by origin, since other trials will ask for the same sets.
     features = torch.cat([model.features(*feed.texts(each)) for each in sets])
-    rows = feed.first_pass.take(index for each in sets for index in each)
+    return feed.first_pass.take(index for each in sets for index in each), features
+
+
+def _choose_thresholds(model: Classifier, feed: Feed) -> ThresholdedHead | None:
+    if not model.task.has_threshold:
+        return None
+    (rows, features), groups = _head_rows(model, feed), feed.rows.group_ids
+    return ThresholdedHead.chosen(
+        model.task, rows, features.cpu().numpy(), groups, model.recipe.balances_head, bool(feed.steps)
+    )
+
+
+@torch.no_grad()
+def _fit_thresholded_head(model: Classifier, feed: Feed, head: ThresholdedHead) -> None:
+    rows, features = _head_rows(model, feed)
+    for parameter, values in zip(
+        model.head.parameters(), head.fitted(rows, features.cpu().numpy()), strict=True
+    ):
+        parameter.copy_(torch.from_numpy(values.T))
+
+
+def _fit_logistic_head(model: Classifier, feed: Feed) -> None:
+    rows, features = _head_rows(model, feed)
     weights = rows.head_weights(model.task.one_class_a_row and model.recipe.balances_head)
     fit_head(
         model.head, model.task, features, features.new_tensor(rows.targets), features.new_tensor(weights)

@@ -24,8 +24,13 @@ class Ridge:
 
     def predictions(self, targets: np.ndarray, others: np.ndarray) -> np.ndarray:
         """For the rows whose features are `others`."""
+        weights, bias = self.coefficients(targets)
+        return others @ weights + bias
+
+    def coefficients(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         mean = np.average(targets, axis=0, weights=self._weights)
-        return (others - self._centre) @ (self._solver @ (targets - mean).astype(others.dtype)) + mean
+        weights = self._solver @ (targets - mean).astype(self._solver.dtype)
+        return weights, mean - self._centre @ weights
 
     def left_out(self, targets: np.ndarray) -> np.ndarray:
         """Each row's prediction by a fit on all the others."""

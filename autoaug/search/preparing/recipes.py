@@ -51,13 +51,14 @@ def recipes_to_try(
 
 def _built_in(options: SearchOptions, evaluation: Evaluation, checkpoint: Checkpoint) -> list[Recipe]:
     splits, task = evaluation.splits, evaluation.task
-    sampling = "balanced" if task.one_class_a_row and evaluation.metric != "accuracy" else "shuffled"
+    evenly = task.weighs_classes_equally(evaluation.metric)
+    sampling = "balanced" if task.one_class_a_row and evenly else "shuffled"
     tiny_classes = len(splits.train) < defaults.FEW_ROWS_A_CLASS * len(task.classes)
     common = {
         "head": "logistic",
         "pooling": "unit-own" if task.unit_features else "own",
         # Holding a row out halves so small a class, and an unweighted head would then shun that very class.
-        "balanced_head": tiny_classes,
+        "balanced_head": tiny_classes if task.one_class_a_row else evenly,
         "dropout": False,
         "sampling": "long-tail" if options.imbalance and task.one_class_a_row else sampling,
     }
@@ -82,7 +83,7 @@ def _built_in(options: SearchOptions, evaluation: Evaluation, checkpoint: Checkp
         # A batch seldom holds two rows of a tiny class, so all-pairs alone could only push rows apart.
         if not (tiny_classes and loss == "all-pairs")
     )
-    frozen = common | {"steps": 0, "balanced_head": task.one_class_a_row}
+    frozen = common | {"steps": 0, "balanced_head": task.one_class_a_row or evenly}
     recipes = [deep | likeliest, shallow | likeliest, frozen, *(deep | each for each in others)]
     return list(map(Recipe.model_validate, recipes))
 

@@ -18,6 +18,7 @@ from autoaug.training.classifier import Classifier
 from autoaug.training.committee import Committee, Opinion
 from autoaug.training.pool import texts_with_pairs
 from autoaug.training.ridge import Ridge
+from autoaug.training.thresholds import ThresholdedHead
 
 
 def screen(inputs: Inputs, spec: TrialSpec) -> Iterator[tuple[Fit, Task, torch.Tensor]]:
@@ -51,11 +52,19 @@ def screen(inputs: Inputs, spec: TrialSpec) -> Iterator[tuple[Fit, Task, torch.T
         if spec.method.unlabeled and inputs.pool:
             rows += pseudo_labelled(policy, _opinion(inputs, fit, task), task, len(fit.trained))
         features = np.array([features_of[text] for text in texts_with_pairs(rows.texts, rows.pairs)])
-        logits = _fitted(task, rows, features, spec.recipe, known["scored"][list(fit.scored)])
+        logits = _fitted(
+            task, rows, features, train.group_ids, spec.recipe, known["scored"][list(fit.scored)]
+        )
         yield fit, task, torch.from_numpy(logits)
 
 
-def _fitted(task: Task, rows: AugmentedRows, features: Values, recipe: Recipe, others: Values) -> Values:
+def _fitted(
+    task: Task, rows: AugmentedRows, features: Values, groups: list[int], recipe: Recipe, others: Values
+) -> Values:
+    if task.has_threshold:
+        head = ThresholdedHead.chosen(task, rows, features, groups, recipe.balances_head)
+        slopes, bias = head.fitted(rows, features)
+        return others @ slopes + bias
     weights = np.array(rows.head_weights(task.one_class_a_row and recipe.balances_head))
     return Ridge(features, weights).predictions(task.head_targets(torch.tensor(rows.targets)).numpy(), others)
 
