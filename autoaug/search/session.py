@@ -1,6 +1,5 @@
 """A run while it is live: it hands out trials, logs each as it ends, and publishes when none is left."""
 
-import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -53,9 +52,10 @@ class Session:
         logged = self.folder.trials()
         self._clock_zero = ready.started - max((trial.elapsed for trial in logged), default=0.0)
         self._standings = Standings(self.plan, self.inputs.evaluation, self._still_valid(logged))
-        cores = min(slots.cpus / (os.cpu_count() or 1), 1)
         speed = (
-            cost.OPERATIONS_A_GPU_SECOND if slots.gpus else cost.this_machine().operations_a_second * cores
+            cost.OPERATIONS_A_GPU_SECOND
+            if slots.gpus
+            else cost.this_machine().operations_a_second * slots.cpus
         )
         length = self.plan.recipes[0].max_length
         self._cost = cost.Cost(self.inputs.evaluation, self.inputs.checkpoint, length, speed)
@@ -153,7 +153,7 @@ class Session:
         running = self._seconds_left()
         done = sum(not trial.skipped for trial in self._trials)
         expected = self._planner.outlook([spec for spec, _ in running])
-        left = self._cost.wall_time(expected, self._slots.count, (seconds for _, seconds in running))
+        left = self._cost.wall_time(expected, self._slots.count, running)
         if budget := self.plan.options.time_budget:
             left = min(left, max(0.0, budget - self._elapsed))
         stages = {running[-1][0].stage} if running else {spec.stage for spec in expected}

@@ -27,7 +27,7 @@ TRIAL = guessing(lambda spec: 0.3 + 0.2 * len(sources_of(spec.method)))
 @pytest.fixture(autouse=True)
 def machine(monkeypatch):
     def install(operations_a_second=1e11, crowding=1.0):
-        monkeypatch.setattr(cost, "this_machine", lambda: cost.Machine(operations_a_second, crowding))
+        monkeypatch.setattr(cost, "this_machine", lambda: cost.Machine(1, operations_a_second, crowding))
 
     install()
     return install
@@ -114,13 +114,15 @@ def test_a_load_that_comes_halfway_does_not_break_the_budget(new_run, timed, slo
     assert summary.gain and summary.seconds <= 200
 
 
-@pytest.mark.parametrize(("budget", "is_used"), [(170, False), (330, True)])
-def test_unlabelled_texts_are_tried_only_with_time_to_confirm_them(new_run, timed, inbox, budget, is_used):
+@pytest.mark.parametrize(("budget", "slots", "is_used"), [(170, 1, False), (330, 1, True), (95, 16, False)])
+def test_unlabelled_texts_are_tried_only_with_time_to_confirm_them(
+    new_run, timed, inbox, budget, slots, is_used
+):
     def with_teachers(spec, now):
         return usual(spec, now) * (4.2 if spec.method.unlabeled and spec.stage != "screen" else 1)
 
     options = {"unlabeled": inbox, "teacher": "none", "recipe": {"steps": 40}, "race": True}
-    summary = timed(*new_run(trials=3, time_budget=budget, **options), with_teachers)
+    summary = timed(*new_run(trials=3, time_budget=budget, **options), with_teachers, slots)
     assert summary.seconds <= budget
     assert ("unlabeled" in summary.sources) == is_used
 

@@ -24,9 +24,12 @@ def least_seconds(
     machine = cost.this_machine()
     seconds = (defaults.STARTING_SECONDS + defaults.CLOSING_SECONDS) * machine.crowding
     if _trains_here(plan):
-        model = cost.Cost(evaluation, checkpoint, plan.recipes[0].max_length, machine.operations_a_second)
+        cpus = min(plan.options.cpus_per_trial or 1, machine.cores)
+        model = cost.Cost(
+            evaluation, checkpoint, plan.recipes[0].max_length, cpus * machine.operations_a_second
+        )
         needed = Planner(Standings(plan, evaluation, [])).outlook(also, only_needed=True)
-        seconds += model.wall_time([*also, *needed], slots=1)
+        seconds += model.wall_time([*also, *needed], slots=machine.cores // cpus)
     return seconds
 
 
@@ -38,7 +41,7 @@ def has_time_to_label(plan: Plan, evaluation: Evaluation, teachers: Sequence[Che
     work = sum(2 * len(pool) * cost.work_of_a_row(pool, each) for each in teachers)
     outlook = Planner(Standings(plan, evaluation, [])).outlook()
     student = [spec for spec in outlook if spec.stage == "policy" and spec.method.unlabeled][:1]
-    reading = _GUESS_SLACK * work / cost.this_machine().operations_a_second
+    reading = work / cost.this_machine().operations_a_second  # The other cores are starting workers.
     return reading + least_seconds(plan, evaluation, teachers[0], student) <= budget
 
 
@@ -83,5 +86,5 @@ def must_skip(
     if spec.final and not any(other.final and other.seed == spec.seed for other in others):
         needed.append(spec)  # A new seed is of use only with its partner.
     slack = defaults.FORECAST_SLACK if model.is_measured else _GUESS_SLACK
-    until_done = slack * model.wall_time(needed, slots, (left for _, left in running))
+    until_done = slack * model.wall_time(needed, slots, running)
     return elapsed + until_done > deadline(standings.plan)

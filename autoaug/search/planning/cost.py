@@ -1,8 +1,10 @@
 """The one cost model. Work is counted in forward passes of a row, whose time is guessed, then measured."""
 
 import functools
+import os
 import time
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -22,7 +24,7 @@ _FROZEN_PASSES_A_ROW = 2  # The row, and its share of the copies.
 _FINAL_PASSES_A_ROW = 2  # A final training is scored in full precision.
 _TEACHER_TRAININGS = 1.7  # The fine-tuned teacher, and the two short trainings that score it.
 _SECONDS_AROUND_A_TRIAL = 0.3
-_SECONDS_TO_MEASURE = 0.05
+_SECONDS_TO_MEASURE = 0.1
 _CHARACTERS_A_TOKEN = 4.5
 _PROCESS_BYTES = 1_300_000_000  # Python, torch, a batch's activations and what trials share.
 # The weights, their pristine and bfloat16 copies, gradients, Adam's two moments and the best epoch.
@@ -54,13 +56,20 @@ class Cost:
         paces = [self._paces[kind] for kind in kinds if kind in self._paces]
         return self._passes(spec) * max(paces, default=self._guess) + _SECONDS_AROUND_A_TRIAL
 
-    def wall_time(self, specs: Iterable[TrialSpec], slots: int, running: Iterable[float] = ()) -> float:
-        """Until all have ended. `running` gives the seconds that each started trial has left."""
-        times = list(running)
+    def wall_time(
+        self, specs: Iterable[TrialSpec], slots: int, running: Iterable[tuple[TrialSpec, float]] = ()
+    ) -> float:
+        """Until all have ended. `running` pairs each started trial with the seconds that it has left."""
+        trials = list(running)
         for spec, alike in groupby(specs):
-            times += [self.seconds(spec)] * len(list(alike))
-        # At the end one worker is busy while the others have nothing left.
-        return (sum(times) + max(times, default=0.0) * (slots - 1)) / slots
+            trials += [(spec, self.seconds(spec))] * len(list(alike))
+        longest: dict[str, float] = {}
+        for spec, seconds in trials:
+            stage = "confirm" if spec.final else spec.stage
+            longest[stage] = max(longest.get(stage, 0.0), seconds)
+        # At the end one worker is busy while the others have nothing left. And each stage waits for the last.
+        work = sum(seconds for _, seconds in trials) + max(longest.values(), default=0.0) * (slots - 1)
+        return max(work / slots, sum(longest.values()))
 
     def _passes(self, spec: TrialSpec) -> float:
         evaluation, splits = self._evaluation, self._evaluation.splits
@@ -112,21 +121,26 @@ def memory_of_a_trial(checkpoint: Checkpoint) -> int:
 
 @dataclass(frozen=True)
 class Machine:
-    operations_a_second: float  # Of all its cores.
+    cores: int
+    operations_a_second: float  # Of one core.
     crowding: float  # How many times as long a program takes as it would with a core to itself.
 
 
 @functools.cache
 def this_machine() -> Machine:
-    """Under its present load."""
-    started, worked = time.perf_counter(), time.thread_time()
-    while time.thread_time() - worked < _SECONDS_TO_MEASURE:
-        pass
-    crowding = (time.perf_counter() - started) / _SECONDS_TO_MEASURE
-    matrix = np.ones((768, 768), dtype=np.float32)
-    np.matmul(matrix, matrix)
-    started, products = time.perf_counter(), 0
-    while (seconds := time.perf_counter() - started) < _SECONDS_TO_MEASURE * crowding:
-        np.matmul(matrix, matrix)
-        products += 1
-    return Machine(2 * len(matrix) ** 3 * products / seconds, crowding)
+    """Under its present load. Two threads measure it, since a search's processes also crowd each other."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with ThreadPoolExecutor() as threads:
+        operations, seconds = np.mean(
+            list(threads.map(_multiply, [_SECONDS_TO_MEASURE] * min(cores, 2))), axis=0
+        )
+    return Machine(cores, float(operations / seconds), float(seconds / _SECONDS_TO_MEASURE))
+
+
+def _multiply(core_seconds: float) -> tuple[float, float]:
+    """The operations that one thread gets done in that much of a core's time, and how long that took."""
+    matrices = np.ones((64, 64, 64), dtype=np.float32)  # So small that no more threads are started for them.
+    started, worked, products = time.perf_counter(), time.thread_time(), 0
+    while time.thread_time() - worked < core_seconds:
+        products += len(matrices @ matrices)
+    return 2 * 64**3 * products, time.perf_counter() - started
