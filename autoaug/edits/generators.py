@@ -130,7 +130,9 @@ def _batches(texts: Sequence[str], doing: str) -> Iterator[list[str]]:
 
 
 def _load(name: str, kind: Any, what: str) -> tuple[Any, Any]:
-    def read(**where: bool) -> tuple[Any, Any, Any]:
+    def read(local_files_only: bool) -> tuple[Any, Any, Any]:
+        # A policy from anyone may name the model, and transformers would offer to run that model's code.
+        where = {"local_files_only": local_files_only, "trust_remote_code": False}
         model, report = kind.from_pretrained(
             name, dtype=torch.float32, output_loading_info=True, use_kernels=False, **where
         )

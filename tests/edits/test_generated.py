@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import pytest
@@ -31,6 +32,17 @@ def masked(small_model):
 
 def forbid_models(monkeypatch):
     monkeypatch.setattr(generators, "_load", lambda *_: pytest.fail("loaded a model"))
+
+
+def test_a_model_that_a_policy_names_can_not_run_its_own_code(tmp_path, monkeypatch):
+    (folder := tmp_path / "model").mkdir()
+    config = {"model_type": "planted", "auto_map": {"AutoConfig": "planted.Config"}}
+    (folder / "config.json").write_text(json.dumps(config))
+    (folder / "planted.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
+    monkeypatch.setattr("builtins.input", lambda *_: "y")
+    with pytest.raises(ModelError, match="custom code"):
+        policy("masked_lm", masked_lm=str(folder)).augment(TEXTS)
+    assert not (tmp_path / "ran").exists()
 
 
 def test_masked_lm_replaces_its_share_of_whole_unprotected_words(masked):
