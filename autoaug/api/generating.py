@@ -9,7 +9,7 @@ from typing import Any
 
 from autoaug.config.files import Model, validated
 from autoaug.data.loading import load_dataset
-from autoaug.data.options import DataOptions
+from autoaug.data.options import NO_UNLABELED, DataOptions
 from autoaug.data.splits.splitting import split_dataset
 from autoaug.data.tasks import TaskName
 from autoaug.data.wording import counted
@@ -120,7 +120,7 @@ def generate_rows(
         quiet: Print nothing. Otherwise stderr is told what goes where before it is sent, and the progress.
     """
     describe = {str(name): words for name, words in (describe or {}).items()}
-    given = dict(locals())
+    given = locals() | {"unlabeled": NO_UNLABELED}
     reading, options = _among(given, DataOptions), _among(given, GenerationOptions)
     tell = (lambda _: None) if quiet else note
     address = find_address(llm_url, llm_key)

@@ -93,6 +93,31 @@ def test_scores_get_paraphrases_with_the_same_score(generate, tickets, tmp_path,
     assert all(float(row["label"]) == scores[row["source_text"]] for row in rows_of(output))
 
 
+def test_unlabelled_texts_are_neither_sent_nor_said_to_be_used(generate, server, tickets, tmp_path):
+    rows = [{"text": text, "label": label} for text, label in zip(*tickets(30), strict=True)]
+    rows += [{"text": f"A secret about {text}", "label": None} for text in tickets(30, seed=1)[0]]
+    made = generate(saved(tmp_path / "partly.jsonl", rows))
+    assert server.prompts and not any("secret" in prompt for prompt in server.prompts)
+    assert "Dropped 30 training rows with no label." in made.notes
+
+
+@pytest.mark.parametrize("ending", [".csv", ".jsonl"])
+@pytest.mark.parametrize("options", [{"label_separator": "|"}, {"label": ["billing", "bug", "shipping"]}])
+def test_rows_with_several_tags_come_back_as_extra_rows(options, ending, generate, tickets, tmp_path):
+    rows = []
+    for place, (text, label) in enumerate(zip(*tickets(60), strict=True)):
+        tags = sorted({label, "bug"} if place % 2 else {label})
+        columns = {name: int(name in tags) for name in options.get("label", ())}
+        rows.append({"text": text} | (columns or {"label": "|".join(tags)}))
+    own, output = saved(tmp_path / "tagged.jsonl", rows), tmp_path / f"rows{ending}"
+    made = generate(own, output, **options)
+    splits = load_splits(own, DataOptions(extra_rows=output, **options), 0)
+    assert len(splits.extra) == made.new_rows + made.paraphrases
+    label_of = dict(zip(splits.train.texts, splits.train.labels, strict=True))
+    assert list(splits.extra.labels) == [label_of[sources(row)[0]] for row in rows_of(output)]
+    assert max(map(len, splits.extra.labels)) == 2
+
+
 def test_a_long_text_is_shown_by_its_start_and_named_whole(generate, server, tickets, tmp_path, output):
     rows = [{"text": f"{t} " * 100 + "End", "label": label} for t, label in zip(*tickets(30), strict=True)]
     made = generate(saved(tmp_path / "long.jsonl", rows))
