@@ -168,7 +168,9 @@ def anchors(page):
 def test_links_lead_to_files_and_headings(page):
     targets = [(page.parent / file if file else page, anchor) for file, anchor in links(page)]
     assert [file for file, _ in targets if not file.exists()] == []
-    assert [f"{file.name}#{anchor}" for file, anchor in targets if anchor and anchor not in anchors(file)] == []
+    assert [
+        f"{file.name}#{anchor}" for file, anchor in targets if anchor and anchor not in anchors(file)
+    ] == []
 
 
 def test_the_readme_links_to_every_page():
