@@ -22,27 +22,33 @@ from autoaug.errors import AutoaugError
 from autoaug.storage import explaining_disk_errors
 
 app = typer.Typer(
-    help="Search for a text augmentation policy, and hand it to your training code.",
+    help="""Get a better text classifier out of the few labels that you have.
+
+    `search` finds the best policy for your file, which is a rule for adding training rows. `train` saves a
+    model that is trained with that policy, and `predict` labels new texts with the model.
+
+    To begin: autoaug search --dataset FILE
+    """,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 for command in (
-    searching.search,
-    jobs.run,
-    searching.resume,
-    runs.status,
-    runs.report,
-    deleting.delete,
     data.data,
-    augment.preview,
-    augment.augment,
-    generate.generate,
-    searching.evaluate,
+    searching.search,
     models.train,
     predict.predict,
     score.score,
+    runs.status,
+    runs.report,
+    searching.resume,
+    searching.evaluate,
+    augment.preview,
+    augment.augment,
+    generate.generate,
+    jobs.run,
+    deleting.delete,
 ):
     app.command()(command)
 app.add_typer(policy.app, name="policy")

@@ -16,13 +16,17 @@ def run(
     output: Annotated[
         str | None,
         Option(
-            "--output", "-o", metavar="DIR", help="For a grid's cells and tables. Default: in AUTOAUG_HOME."
+            "--output", "-o", metavar="DIR", help="The folder for a grid's results. Default: in AUTOAUG_HOME."
         ),
     ] = None,
     address: Address = None,
     as_json: Json = False,
 ) -> None:
-    """Run a search, or a grid of searches and fixed arms, from a file. Finished cells are skipped."""
+    """Run the searches that a YAML file describes.
+
+    A file may describe one search, or a grid that compares methods over data sets and seeds. Each
+    combination is called a cell. If you run a grid again, its finished cells are skipped.
+    """
     from autoaug.api.jobs import JobResults, run_job
 
     results = run_job(job, output, address=address)
