@@ -50,7 +50,8 @@ for command in (
     jobs.run,
     deleting.delete,
 ):
-    app.command()(command)
+    # Typer would cut the sentence off at the end of a line.
+    app.command(short_help=str(command.__doc__).splitlines()[0])(command)
 app.add_typer(policy.app, name="policy")
 
 
