@@ -34,7 +34,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(?:`(?P<file>[\w.-]+\.\w+)`:\n+)?^```(?P<language>\w*)\n(?P<code>.*?)^```", re.S | re.M)
 ENCODERS = re.compile("|".join([*defaults.ENGLISH_ENCODERS, "google-bert/bert-base-cased"]))
-TINY_SEARCH = {"TRIALS": 2, "FEWEST_STEPS": 1, "STEPS_A_ROOT_ROW": 0, "MOST_SEEDS": 2}
+TINY_SEARCH = {"TRIALS": 1, "FOLDS": 2, "FEWEST_STEPS": 1, "STEPS_A_ROOT_ROW": 0, "MOST_SEEDS": 2}
 # These commands only have their options parsed.
 BENCHMARK_PAGES = {"results.md", "performance.md"}
 NEED_A_SERVER = {"--address", "--keep-dashboard", "--llm", "--log-to"}
@@ -125,7 +125,7 @@ def desk(tickets, small_model, tmp_path_factory):
         more[80:]["text"].to_csv("new-tickets.csv", index=False)
         for earlier in ("builtin:aeda", "builtin:none"):  # To roll back to.
             run_autoaug("policy", "import", earlier, "--name", "tickets")
-        run_autoaug("search", "--dataset", "tickets.csv", "--name", "tickets")
+        run_autoaug("search", "--dataset", "tickets.csv", "--name", "tickets", "--trials", "3")  # One is DND.
         run_autoaug("train", "tickets@best", "--dataset", "tickets.csv", "-o", "model")
     return folder
 
