@@ -61,7 +61,9 @@ def _figures(name: str, data: Path | None, model: str) -> dict[str, float]:
         for way, others in (("validation rows", scored), ("folds", None)):
             study = _study(pool, rows, features, others)
             listed = {doubt.row for doubt in _study(spoilt, rows, features, others).doubts}
-            runs[f"{way}: estimated gain"].append(100 * study.gain_from_doubling(study.score))
+            estimate = 100 * study.gain_from_doubling(study.score)
+            runs[f"{way}: estimated gain"].append(estimate)
+            runs[f"{way}: error of one estimate"].append(abs(estimate - runs["real gain"][-1]))
             runs[f"{way}: listed with none planted"].append(len(study.doubts))
             runs[f"{way}: listed"].append(len(listed))
             runs[f"{way}: planted and listed"].append(len(listed.intersection(planted)))

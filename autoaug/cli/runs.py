@@ -34,6 +34,8 @@ def status(
         say_summary(summary, as_json)
     else:
         _say_progress(summary)
+    if not as_json:
+        note(f"For the run as a web page: {_command_on(summary, 'report')}")
 
 
 def report(
@@ -86,8 +88,6 @@ def _result(summary: "Summary") -> str:
 
 
 def _say_progress(summary: "Summary") -> None:
-    from autoaug.report.commands import command
-    from autoaug.runs.folder import RunFolder
     from autoaug.runs.summary import Progress, duration
 
     progress, trials = summary.progress or Progress(), summary.trials
@@ -100,5 +100,11 @@ def _say_progress(summary: "Summary") -> None:
         say(f"Ray dashboard: {progress.dashboard}")
     if summary.state == "stopped":
         say(f"Stopped by: {progress.stopped_by or 'the end of its process, which left no cause'}")
-        resume = command("resume", RunFolder(Path(summary.folder)).reference)
-        say(f"No finished trial is lost. Go on with: {resume}")
+        say(f"No finished trial is lost. Go on with: {_command_on(summary, 'resume')}")
+
+
+def _command_on(summary: "Summary", verb: str) -> str:
+    from autoaug.report.commands import command
+    from autoaug.runs.folder import RunFolder
+
+    return command(verb, RunFolder(Path(summary.folder)).reference)

@@ -46,7 +46,9 @@ def _say_entries(result: "Result") -> None:
 
     summary, entries = result.summary, result.entries
     arms = [entry.arm for entry in entries]
-    columns = {"validation": [arm.validation for arm in arms], "smooth": [arm.smooth_score for arm in arms]}
+    columns = {"validation": [arm.validation for arm in arms]}
+    if result.plan.spaces:  # An evaluation chooses no winner.
+        columns["smooth"] = [arm.smooth_score for arm in arms]
     if summary.measured_on != "cross-validated" or summary.robust_to:
         columns["clean" if summary.robust_to else str(summary.measured_on)] = list(map(result.score_of, arms))
     columns[f"with {summary.robust_to}"] = [arm.noised for arm in arms]
@@ -62,10 +64,11 @@ def _say_entries(result: "Result") -> None:
         for entry, *scores in zip(entries, *columns.values(), strict=True)
     ]
     say_table(["training", *columns, "gain (95% interval)"], rows)
-    for entry in entries:
-        if entry.meaning:
-            say_wrapped(f"{entry.name}: {entry.meaning}.", bullet="  ")
+    meanings = {entry.name: entry.meaning for entry in entries}
+    if summary.robust_to:
+        meanings["validation"] = f"each row counts twice, once clean and once with {summary.robust_to}"
     if "smooth" in columns:
-        say_wrapped(
-            "smooth: the score that chose the winner. A close call gets part of the credit.", bullet="  "
-        )
+        meanings["smooth"] = "the score that chose the winner, in which a close call gets part of the credit"
+    for name, meaning in meanings.items():
+        if meaning:
+            say_wrapped(f"{name}: {meaning}.", bullet="  ")

@@ -103,8 +103,14 @@ def _alone(record: Record, found: Provenance) -> list[str]:
 
 
 def _scores(record: Record, found: Provenance) -> list[str]:
+    is_held_out = found.labels.get("validation")
+    places = {
+        "validation": "on validation rows" if is_held_out else "in cross-validation",
+        "test": "on test rows",
+    }
+
     def both(scores: Scores) -> str:
-        known = [f"{score(value)} on {rows} rows" for rows, value in scores if value is not None]
+        known = [f"{score(value)} {places[rows]}" for rows, value in scores if value is not None]
         return ", ".join(known) or "not measured"
 
     lines = [
@@ -113,7 +119,7 @@ def _scores(record: Record, found: Provenance) -> list[str]:
     ]
     if record.method != NoAugmentation() and found.verdict != "helps" and (splits := _lost_on(found)):
         lines.append(f"This policy lost to plain training on the {' and '.join(splits)} rows.")
-    if found.scores.validation is not None:
+    if is_held_out:  # In cross-validation, no row has a say in the policy that predicts it.
         lines.append("The validation rows chose the policy, so its score on them tends to be too high.")
     if record.schema_version == 1 and found.recipe.get("self_training"):
         lines.append("Both were also trained on unlabelled texts, which policy.augment can't use.")

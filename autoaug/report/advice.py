@@ -37,7 +37,7 @@ def _more_labels(result: Result) -> Iterator[str]:
         size = "less than a point" if gain < 1 else f"about {counted(round(gain), 'point')}"
         yield (
             f"Label more rows. Training on {twice} may add {size}. That is a rough estimate, from how much a "
-            "simple model loses on half of your rows."
+            "simple model loses on half of your rows, and from other data."
         )
     elif result.summary.verdict != "helps":
         yield "Label more rows. That usually gains more than any policy."

@@ -14,6 +14,7 @@ from autoaug.report.result import Result
 from autoaug.runs.summary import CONTROL, RUNNER_UP
 
 _PLAIN_POLICY = "builtin:none"
+_NOTABLE_BLIND_SCORE = 0.05  # A correlation's is 0, but for the luck of the guesses.
 
 
 def opening(result: Result) -> list[Paragraph]:
@@ -50,7 +51,7 @@ def _how_good(result: Result) -> Iterator[str]:
     yield f"The model's {summary.metric} is {result.score:.3f} on {rows}."
     if meaning := result.task.metric_meanings.get(summary.metric):
         yield f"That is {meaning}."
-    if blind := result.review.blind_score:
+    if (blind := result.review.blind_score or 0.0) >= _NOTABLE_BLIND_SCORE:
         yield f"Guessing would score about {blind:.2f}."
     if (noised := summary.arms[result.chosen].noised) is not None:
         plain = None if result.is_plain or not result.control else summary.arms[result.control].noised
@@ -110,8 +111,8 @@ def _source(result: Result, source: SourceName) -> str:
         words += f", where {quoted(shortest.original)} may become {quoted(shortest.edited)}"
     elif source == "unlabeled":
         words += ", with the labels that other models guess for them"
-    gain = result.summary.sources.get(source)
-    return f"{words}: {gain_in_points(gain)}" if gain else words
+    gains = result.summary.sources  # A lone source has the whole gain, which was just given.
+    return f"{words}: {gain_in_points(gains[source])}" if source in gains and len(gains) > 1 else words
 
 
 def _other_sources(result: Result) -> Iterator[Paragraph]:
@@ -151,7 +152,10 @@ def _next_steps(result: Result) -> Iterator[Paragraph]:
     if summary.verdict != "helps":
         return
     if added_rows_of(method) and not augments_alone(method):
-        yield Paragraph("For training code of your own, add --rows-out rows.csv. It writes every row used.")
+        yield Paragraph(
+            "To train in code of your own, add --rows-out rows.csv to that command, which then writes "
+            "every row that it trains on."
+        )
     elif code := loading_code(result):
         yield Paragraph("Or use the policy in training code of your own:", code=code)
 

@@ -3,7 +3,9 @@
 from autoaug.data.rows import Label
 from autoaug.schema import Frozen
 
-_NEXT_DOUBLING = 0.7  # Of what the last one mended: the mean over the six sets of benchmarks/advice.py.
+# Both are means over the six sets of benchmarks/advice.py.
+_NEXT_DOUBLING = 0.7  # Of what the last one mended.
+_USUALLY_MENDED = 0.11  # The share of errors that twice the labels mend.
 
 
 class Doubt(Frozen):
@@ -19,9 +21,12 @@ class Study(Frozen):
     score_with_half: float  # The same, from half of the training rows.
 
     def gain_from_doubling(self, score: float) -> float:
-        """For a model with this score, from the share of errors that the last doubling mended."""
+        """For a model with this score, from the share of errors that the last doubling mended.
+
+        On few rows that share is noisy, and may be nothing by luck, so the usual share has an equal say.
+        """
         mended = max(0.0, self.score - self.score_with_half) / ((1 - self.score_with_half) or 1)
-        return (1 - score) * mended * _NEXT_DOUBLING
+        return (1 - score) * (mended * _NEXT_DOUBLING + _USUALLY_MENDED) / 2
 
 
 class Suspect(Frozen):

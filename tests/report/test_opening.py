@@ -70,7 +70,7 @@ def test_without_a_gain_there_is_no_code_to_add_and_there_is_advice(said):
     text = said(finish(start_run(classes=(0, 1)), **UNSURE))
     assert "load_policy" not in text and "train tickets@2" in text and "could be chance" in text
     assert "--unlabeled FILE" in text and "--describe '0=a few words'" in text
-    assert "Training on 200 may add about 4 points" in text
+    assert "Training on 200 may add about 3 points" in text
 
 
 def test_advice_is_left_out_where_it_can_not_apply(said):

@@ -16,7 +16,7 @@ from autoaug.search.results.findings import Findings
 _MOST_CONFUSIONS = 8
 _FEWEST_CONFUSED_ROWS = 2  # One mistake is no pattern.
 _LONGEST_TEXT = 300
-_GUESSES = 20
+_GUESSES = 100
 
 
 def review_labels(
