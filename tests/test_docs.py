@@ -4,7 +4,8 @@ Each page runs from top to bottom, in a copy of one folder that holds the files 
 finished search and a trained model. A block is saved as a file, and not run, if the line before it ends in
 "`name.ext`:". Blocks marked `py` or `sh` are fragments, or need what a test lacks.
 
-To keep this quick, every encoder is a two-layer BERT, searches are tiny, and trials run without Ray.
+To keep this quick, every encoder is a two-layer BERT, searches are tiny, trials run without Ray, and the
+language model is a mock.
 """
 
 import asyncio
@@ -17,6 +18,7 @@ import shlex
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -25,10 +27,11 @@ from aiohttp.test_utils import TestClient as HttpClient
 from aiohttp.test_utils import TestServer as HttpServer
 
 import autoaug
-from autoaug import defaults
+from autoaug import defaults, storage
 from autoaug.cli import app
 from autoaug.config.job import read_job
 from benchmarks.without_ray import without_ray
+from tests.generation.mock_server import MockServer
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -37,7 +40,7 @@ ENCODERS = re.compile("|".join([*defaults.ENGLISH_ENCODERS, "google-bert/bert-ba
 TINY_SEARCH = {"TRIALS": 1, "FOLDS": 2, "FEWEST_STEPS": 1, "STEPS_A_ROOT_ROW": 0, "MOST_SEEDS": 2}
 # These commands only have their options parsed.
 BENCHMARK_PAGES = {"results.md", "performance.md"}
-NEED_A_SERVER = {"--address", "--keep-dashboard", "--llm", "--log-to"}
+NEED_A_SERVER = {"--address", "--keep-dashboard", "--llm-url", "--log-to"}
 OTHER_PROGRAMS = {"cat", "curl", "pip", "pytest", "ollama", "ray"}
 
 
@@ -75,8 +78,8 @@ def parse_autoaug(*arguments):
 def run_command(words, page, monkeypatch):
     match words:
         case ["autoaug", *arguments]:
-            can_run = "--dry-run" in arguments or NEED_A_SERVER.isdisjoint(arguments)
-            (run_autoaug if can_run and page.name not in BENCHMARK_PAGES else parse_autoaug)(*arguments)
+            can_run = NEED_A_SERVER.isdisjoint(arguments) and page.name not in BENCHMARK_PAGES
+            (run_autoaug if can_run else parse_autoaug)(*arguments)
         case ["ray", *_] if "autoaug" in words:
             parse_autoaug(*words[words.index("autoaug") + 1 :])
         case ["export", setting]:
@@ -102,10 +105,15 @@ def ask_once(server, **_):
 
 @contextlib.contextmanager
 def working_in(folder, encoder):
-    with pytest.MonkeyPatch.context() as monkeypatch, without_ray():
+    with pytest.MonkeyPatch.context() as monkeypatch, without_ray(), contextlib.closing(MockServer()) as llm:
         monkeypatch.chdir(folder)
         monkeypatch.setenv("AUTOAUG_HOME", str(folder / "home"))
         monkeypatch.delenv("AUTOAUG_REGISTRY", raising=False)
+        monkeypatch.setenv("OPENAI_BASE_URL", llm.url)
+        monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+        # Only the mock's answers go elsewhere. The rest of the user's cache is slow to build again.
+        own_cache = SimpleNamespace(**vars(storage) | {"cache": lambda: folder / "cache"})
+        monkeypatch.setattr("autoaug.generation.cache.storage", own_cache)
         monkeypatch.setattr("aiohttp.web.run_app", ask_once)
         for name, value in (TINY_SEARCH | {"ENGLISH_ENCODERS": (os.fspath(encoder),)}).items():
             monkeypatch.setattr(defaults, name, value)
