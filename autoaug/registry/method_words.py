@@ -100,12 +100,12 @@ def amounts_in_brief(method: Method) -> str:
 def glossary(method: Method) -> list[str]:
     """A sentence for each term in `method_in_words` that a newcomer would not know."""
     sentences, edits = " ".join(method_in_words(method)), sorted(text_operations(method))
-    terms = [f"{name} {_OPERATIONS[name]}." for name in edits if name in _OPERATIONS]
+    terms = [f'"{name}" {_OPERATIONS[name]}.' for name in edits if name in _OPERATIONS]
     match method:
         case Perturbation():
-            terms.append(f"{method.operation} {_ON_EMBEDDINGS[method.operation]}.")
+            terms.append(f'"{method.operation}" {_ON_EMBEDDINGS[method.operation]}.')
         case Dnd():
-            terms += [f"{name} {_ON_EMBEDDINGS[name]}." for name in method.pool if name in _ON_EMBEDDINGS]
+            terms += [f'"{name}" {_ON_EMBEDDINGS[name]}.' for name in method.pool if name in _ON_EMBEDDINGS]
     if "magnitude" in sentences:
         on_words = not isinstance(method, Perturbation)
         terms.append(

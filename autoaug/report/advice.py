@@ -63,6 +63,8 @@ def _unlabelled_texts(result: Result) -> Iterator[str]:
     had_none = not plan.unlabeled and plan.options.unlabeled != NO_UNLABELED
     if plan.spaces and result.task.takes_pseudo_labels and had_none:
         how = "Leave their label blank in your file, or give them with --unlabeled FILE."
+        if not result.task.one_class_a_row:  # A blank cell may mean that a row has no tags.
+            how = "Give them with --unlabeled FILE."
         if plan.options.n or plan.options.shots:
             how = "--unlabeled rest uses the rows that were left out, without their labels."
         yield f"Search again with a few hundred unlabelled texts, which it can also learn from. {how}"
