@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 from autoaug import defaults
 from autoaug.errors import FailedTrialsError
+from autoaug.policy.methods import sources_of
 from autoaug.runs import tally
 from autoaug.runs.folder import RunFolder
 from autoaug.runs.plan import Plan
@@ -176,7 +177,8 @@ def _describe(spec: TrialSpec) -> str:
     """What sets a trial apart: its point in the search space, or else its recipe and seed."""
     point = spec.parameters or spec.recipe.model_dump(exclude_defaults=True) | {"seed": spec.seed}
     values = (f"{name}={value:{'.3g' if isinstance(value, float) else ''}}" for name, value in point.items())
-    return ", ".join(["plain training" if spec.method.kind == "none" else spec.method.kind, *values])
+    kind = spec.method.kind if sources_of(spec.method) else "plain training"
+    return ", ".join([kind, *values]).replace("operations.", "")
 
 
 def _kind(spec: TrialSpec) -> tuple[str, str]:

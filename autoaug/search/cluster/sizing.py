@@ -23,19 +23,15 @@ def capacity(nodes: Sequence[Resources], slots: Slots) -> int:
         if slots.memory:
             limits.append(node.get("memory", 0) // slots.memory)
         if slots.gpus:
-            gpus = node.get("GPU", 0)
-            # A share is always a share of one card.
-            limits.append(gpus // slots.gpus if slots.gpus >= 1 else gpus * int(1 / slots.gpus))
+            limits.append(node.get("GPU", 0) * int(1 / slots.gpus))  # A share is always of one card.
         total += int(min(limits))
     return total
 
 
 def size_slots(nodes: Sequence[Resources], memory: int, cpus: int | None, gpus: float | None) -> Slots:
     """As many trials as fit. Unless `cpus` is given, they share out the cores that would be left idle."""
-    if cpus is not None and cpus < 1:
-        raise ConfigError(f"A trial needs at least one CPU, not {cpus}.")
-    if gpus is not None and not (gpus == 0 or 0.01 <= gpus < 1 or (gpus >= 1 and gpus % 1 == 0)):
-        raise ConfigError(f"GPUs a trial must be 0, a share from 0.01 to 1, or a whole number, not {gpus}.")
+    if gpus and gpus < 0.01:
+        raise ConfigError(f"--gpus-per-trial must be 0, or a share from 0.01 to 1, and not {gpus}.")
     nodes = [{**node, "GPU": 0} if any(map(_APPLE_SILICON.fullmatch, node)) else node for node in nodes]
     if gpus is None:
         to_a_gpu = min(max(_GPU_MEMORY // max(memory, 1), 1), _MOST_TRIALS_TO_A_GPU)

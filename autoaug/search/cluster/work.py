@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from autoaug.errors import ConfigError, offer
-
-_LOGGER_PACKAGES = {"tensorboard": "tensorboardX", "mlflow": "mlflow"}
+from autoaug.errors import ConfigError
 
 
 @dataclass(frozen=True)
@@ -54,8 +52,5 @@ class Schedule(Protocol):
 
 def check_loggers(names: Sequence[str]) -> None:
     """Needs no Ray, so that a mistake is found before it starts."""
-    for name in names:
-        if name not in _LOGGER_PACKAGES:
-            raise ConfigError(f"There is no logger {name!r}. {offer(name, _LOGGER_PACKAGES)}")
-        if not importlib.util.find_spec(_LOGGER_PACKAGES[name]):
-            raise ConfigError(f"The {name} logger needs a package: pip install {_LOGGER_PACKAGES[name]}")
+    if "mlflow" in names and not importlib.util.find_spec("mlflow"):
+        raise ConfigError("--log-to mlflow needs a package that is not installed: pip install mlflow")

@@ -23,6 +23,9 @@ from autoaug.search.cluster.work import Slots, Work
 Function = Callable[[Any, dict[str, Any]], dict[str, Any]]  # Of a work's `shared` and `config`.
 _LONGEST_CAUSE = 300
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
+_INTRODUCTION = """Each trial is listed here when it ends. Press REFRESH for new ones.
+The state above turns to DEAD when the search is over.
+The page of the job has each log, in its Task Table. Its bar counts only the trials that have started."""
 
 
 @dataclass
@@ -98,7 +101,7 @@ class Pool:
     async def introduce(self) -> str:
         """Its page in the dashboard opens on its log, which lists the trials. Returns the page's path."""
         ids = ray.get_runtime_context()
-        print("Trials are listed here as they end. The job's Task Table has their logs.", file=sys.stderr)
+        print(_INTRODUCTION, file=sys.stderr)
         return f"#/jobs/{ids.get_job_id()}/actors/{ids.get_actor_id()}"
 
     async def expect(self, works: dict[str, Work]) -> None:

@@ -42,10 +42,7 @@ def test_slots_follow_cores_memory_and_gpus(nodes, gigabytes, cpus, gpus, expect
         (1, 5, None, "5 CPU, but no node has more than 4"),
         (9, None, None, "9.0 GB of memory, but no node has more than 8.0"),
         (6, 4, None, "No one node has"),
-        (1, 0, None, "at least one CPU"),
-        (1, None, 1.5, "whole number"),
-        (1, None, -1, "whole number"),
-        (1, None, float("nan"), "whole number"),
+        (1, None, 0.001, "a share from 0.01 to 1"),
     ],
 )
 def test_what_can_never_be_scheduled_is_refused(gigabytes, cpus, gpus, message):

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import sys
 import urllib.request
 from contextlib import suppress
 from pathlib import Path
@@ -138,9 +139,11 @@ def test_mlflow_gets_scores_parameters_and_states(run):
     assert len(logged) == 20
 
 
-def test_an_unknown_logger_is_refused():
-    with pytest.raises(ConfigError, match="Did you mean 'tensorboard'"):
-        check_loggers(["tensorbord"])
+def test_a_logger_that_is_not_installed_is_refused(monkeypatch):
+    monkeypatch.setitem(sys.modules, "mlflow", None)
+    check_loggers(["tensorboard"])
+    with pytest.raises(ConfigError, match="pip install mlflow"):
+        check_loggers(["mlflow"])
 
 
 def test_counts_and_best_score_are_ray_metrics(run):
