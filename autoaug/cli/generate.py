@@ -72,7 +72,8 @@ def generate(
     from autoaug.cli.searching import _descriptions
     from autoaug.data.wording import counted
 
-    options = shared.given(context) | {"describe": _descriptions(describe or [])}
+    options = shared.given(context)
+    options["describe"] = _descriptions(describe or [])
     made = generate_rows(llm_key=_key(options.pop("llm_key_env")), **options)
     if as_json:
         say_json(vars(made) | {"output": made.output and str(made.output)})

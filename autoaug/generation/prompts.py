@@ -85,10 +85,10 @@ class _Writer:
             self.notes.append("These labels are scores, so only paraphrases are asked for, and no new rows.")
             return
         self._check_names()
-        rows_of = defaultdict(list)
+        rows_of: dict[Label, list[int]] = defaultdict(list)
         for row, label in enumerate(self._train.labels):
-            for name in names_in(label):
-                rows_of[name].append(row)
+            for tag in names_in(label):
+                rows_of[tag].append(row)
         wanted, step = self._options.new_rows, defaults.ROWS_A_PROMPT
         for name in self._task.classes:
             generator = random.Random(f"new rows {name} {self._options.seed}")

@@ -2,8 +2,9 @@
 
 import pickle
 from collections import Counter
+from collections.abc import Sequence
 from itertools import groupby
-from typing import Self
+from typing import Any, Self
 
 from autoaug.edits.draws import Draw
 from autoaug.edits.eda import choose
@@ -43,7 +44,7 @@ class OwnOperation:
                 f"The operation {self.name!r} raised {_in_words(error)} on the text {text!r:.80}. "
                 "Correct its function."
             ) from error
-        results = result if isinstance(result, list | tuple) else [result]
+        results: Sequence[Any] = result if isinstance(result, list | tuple) else [result]
         if not all(isinstance(each, str) for each in results):
             raise PolicyError(
                 f"The operation {self.name!r} returned {result!r:.60} for the text {text!r:.80}. "
