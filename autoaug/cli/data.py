@@ -83,10 +83,6 @@ def _facts(found: "Description") -> Iterator[tuple[str, str]]:
     yield "Fingerprint", found.fingerprint
     if found.labels["train"]:
         yield "A search uses", label_use(found.labels, found.folds)
-    if found.unlabeled_used:
-        yield "", f"{found.unlabeled_used:,} of {counted(found.unlabeled, 'unlabelled text')}, if they help"
-    if found.extra_rows_used:
-        yield "", f"{found.extra_rows_used:,} of {counted(found.extra_rows, 'extra row')}, if they help"
 
 
 def _class_word(found: "Description") -> str:

@@ -8,9 +8,8 @@ import pandas as pd
 
 from autoaug.data.added import read_extra_rows, read_unlabeled
 from autoaug.data.cleaning import labelled_rows, unlabelled_rows, with_text
-from autoaug.data.cleaning import normal_text as normal_text
 from autoaug.data.columns import names
-from autoaug.data.columns.finding import Columns, find_columns, with_one_label_column
+from autoaug.data.columns.finding import Columns, find_columns, other_labelled_columns, with_one_label_column
 from autoaug.data.dataset import AddedRows, Dataset, Splits
 from autoaug.data.formats.reading import read_table
 from autoaug.data.groups.grouping import Ties, grouped
@@ -56,9 +55,8 @@ def _read(source: object, options: DataOptions) -> tuple[Dataset, list[Ties]]:
         whole, (options.text, options.text_pair, label), ties.column_in(whole, "train"), where
     )
     assert columns.label is not None
-    is_usual = names.folded(columns.label) in (*names.LABEL, *names.CLASS_NAME)
-    if options.label is None and not is_usual and columns.label not in whole.attrs.get("labels", ()):
-        notes.append(f"Took the labels from the column {columns.label!r}. To use another, pass --label.")
+    if options.label is None and columns.label not in whole.attrs.get("labels", ()):
+        notes += _notes_on_guess(whole, columns)
     # Rows without text must have no say in the classes.
     table = with_text(whole, columns, "training", notes)
     labelling = read_labels(table, columns.label, options.task, options.label_separator)
@@ -122,6 +120,13 @@ def _training_columns(
             "Name another with --group or --label."
         )
     return columns
+
+
+def _notes_on_guess(table: pd.DataFrame, columns: Columns) -> list[str]:
+    name, took = names.folded(columns.label), f"Took the labels from the column {columns.label!r}"
+    if name != "label" and (others := other_labelled_columns(table, columns)):
+        return [f"{took}, and not from the partly filled {listed(others)}. To use another, pass --label."]
+    return [] if name in (*names.LABEL, *names.CLASS_NAME) else [f"{took}. To use another, pass --label."]
 
 
 def _check_labels(train: Rows, labelling: Labelling, column: str) -> list[str]:

@@ -18,8 +18,8 @@ def listed(values: Iterable[object], most: int = 5) -> str:
 
 def label_use(counts: Mapping[str, int], folds: int) -> str:
     """How many labels serve each purpose, from `Splits.label_counts`."""
-    uses = [f"{counted(counts['train'], 'label')} to train"]
-    uses.append(f"the same in {folds} folds to choose" if folds else f"{counts['validation']:,} to choose")
+    choosing = f" and to cross-validate in {folds} folds" if folds else f", {counts['validation']:,} to choose"
+    uses = [f"{counted(counts['train'], 'label')} to train{choosing}"]
     if counts.get("held_back"):
         uses.append(f"{counts['held_back']:,} held back to measure the gain")
     if counts["test"]:

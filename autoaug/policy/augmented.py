@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from autoaug.data.rows import Label
-from autoaug.data.tasks import Task, task_of
 
 Origin = Literal["original", "copy", "class-name", "extra", "pseudo-label"]
 
@@ -33,10 +32,6 @@ class AugmentedRows:
             object.__setattr__(self, "origins", ["original"] * len(self))
         if not self.weights:
             object.__setattr__(self, "weights", [1.0] * len(self))
-
-    @property
-    def task(self) -> Task:
-        return task_of(self.classes)
 
     def __len__(self) -> int:
         return len(self.texts)

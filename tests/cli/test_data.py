@@ -34,8 +34,8 @@ def test_json_gives_rows_classes_and_problems(tmp_path):
     ("options", "use"),
     [
         (["--n", 30], "30 labels to train, 210 to choose, 60 to test"),
-        (["--shots", 4, "--folds", 2], "12 labels to train, the same in 2 folds to choose, 60 to test"),
-        (["--imbalance", 4, "--seed", 1], "140 labels to train, the same in 3 folds to choose, 60 to test"),
+        (["--shots", 4, "--folds", 2], "12 labels to train and to cross-validate in 2 folds, 60 to test"),
+        (["--imbalance", 4, "--seed", 1], "140 labels to train and to cross-validate in 3 folds, 60 to test"),
     ],
 )
 def test_it_says_how_many_labels_serve_what(tickets_folder, options, use):

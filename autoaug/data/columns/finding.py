@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import islice
 from statistics import fmean
 from typing import Any
@@ -64,8 +64,7 @@ def find_columns(
             "data. If it is a header, name the column of texts with --text. If not, add a header that "
             "calls the columns text and label."
         )
-    # Rows from all over the table, because it may be sorted by label.
-    sample = table.iloc[:: max(1, len(table) // _SAMPLE_ROWS)]
+    sample = _sample_of(table)
     cells = {name: _filled_cells(sample[name], table[name]) for name in table.columns}
     aside = [*table.attrs.get("bookkeeping", ()), *names.added_by_augment(table.columns).values()]
     answers = [name for name in table.attrs.get("labels", ()) if name not in given]
@@ -97,7 +96,7 @@ def find_columns(
     if label is None and classes:
         label = _only(free, lambda name: _holds(sample, name, classes))
     if label is None and need_label:
-        label = None if answers else _label_by_content([name for name in free if cells[name]], cells)
+        label = None if answers else _label_by_content([name for name in free if cells[name]], cells, sample)
         if label is None and not any(cells[name] for name in free):
             raise DataError(
                 f"There is no label column in {source}, only {listed(table.columns, 30)}. "
@@ -134,11 +133,27 @@ def with_one_label_column(
     return with_tag_lists(table, columns) if len(columns) > 1 else (table, next(iter(columns), None))
 
 
+def other_labelled_columns(table: pd.DataFrame, columns: Columns) -> list[str]:
+    """Those that someone may have begun to label, beside the label column that was found."""
+    sample = _sample_of(table)
+    taken = (*astuple(columns), *table.attrs.get("bookkeeping", ()), *names.added_by_augment(table).values())
+    return [
+        name
+        for name in table.columns
+        if name not in taken and _is_partly_labelled(_filled_cells(sample[name], table[name]), sample[name])
+    ]
+
+
 def in_python_terms(error: DataError) -> DataError:
     """An error of `find_columns`, naming a function's arguments in place of the command line's options."""
     return DataError(
         re.sub(r"--(text-pair|text|label)\b", lambda name: name[1].replace("-", "_") + "=", str(error))
     )
+
+
+def _sample_of(table: pd.DataFrame) -> pd.DataFrame:
+    """Rows from all over the table, because it may be sorted by label."""
+    return table.iloc[:: max(1, len(table) // _SAMPLE_ROWS)]
 
 
 def _filled_cells(sample: pd.Series, column: pd.Series) -> list[Any]:
@@ -236,11 +251,22 @@ def _holds(sample: pd.DataFrame, name: str, classes: Sequence[Label]) -> bool:
     )
 
 
-def _label_by_content(free: list[str], cells: dict[str, list]) -> str | None:
+def _label_by_content(free: list[str], cells: dict[str, list], sample: pd.DataFrame) -> str | None:
     def could_be(name: str) -> bool:
         texts = [str(cell) for cell in cells[name]]
         if len(set(texts)) == 1 or all(map(_DATE.match, texts)):
             return False
         return _repeats(texts) or any(map(_FRACTION.fullmatch, texts))
 
-    return free[0] if len(free) == 1 else _only(free, could_be)
+    if len(free) == 1:
+        return free[0]
+    if any(map(could_be, free)):
+        return _only(free, could_be)
+    return _only(free, lambda name: _is_partly_labelled(cells[name], sample[name]))
+
+
+def _is_partly_labelled(filled: list[Any], sample: pd.Series) -> bool:
+    """Mostly blank, with some value that repeats. Most need not: a few labels may be of many classes."""
+    texts = list(map(str, filled))
+    is_sparse = 2 * sum(map(is_filled, cells_of(sample))) < len(sample)
+    return is_sparse and 1 < len(set(texts)) < len(texts) and not all(map(_DATE.match, texts))

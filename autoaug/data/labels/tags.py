@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from autoaug.data.labels.spelling import ClassMatcher, label_key
@@ -118,10 +119,7 @@ def find_separator(labels: Collection[str], column: str, stated: bool) -> str | 
         return None
     label, mark = joined
     parted = [[label_key(part) for part in each.split(mark) if part.strip()] for each in labels]
-    first, later = {tag for tags in parted for tag in tags[:1]}, {tag for tags in parted for tag in tags[1:]}
-    # Not so for paths such as billing|refund, whose later parts seldom come first or stand alone.
-    is_plain = mark == "|" and 2 * len(later & first) > len(later)
-    if is_plain or (stated and mark not in _COMMON_IN_NAMES):
+    if (mark == "|" and not _are_paths(parted)) or (stated and mark not in _COMMON_IN_NAMES):
         return mark
     fix = (
         "If it is one tag, pass --label-separator '|'"
@@ -132,6 +130,13 @@ def find_separator(labels: Collection[str], column: str, stated: bool) -> str | 
         f"The label {listed([label])} in the column {column!r} may be several tags joined by {mark!r}. "
         f"If so, this is multi-label data: pass --label-separator {mark!r}. {fix}."
     )
+
+
+def _are_paths(parted: Sequence[Sequence[str]]) -> bool:
+    """As billing|refund may be. Most later parts of paths never come first, and have one parent."""
+    first = {parts[0] for parts in parted if parts}
+    parents = Counter(part for _, part in {pair for parts in parted for pair in pairwise(parts)})
+    return 2 * sum(part in first or count > 1 for part, count in parents.items()) <= len(parents)
 
 
 def joined_tags(labels: Collection[str]) -> tuple[str, str] | None:
