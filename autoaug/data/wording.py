@@ -18,7 +18,9 @@ def listed(values: Iterable[object], most: int = 5) -> str:
 
 def label_use(counts: Mapping[str, int], folds: int) -> str:
     """How many labels serve each purpose, from `Splits.label_counts`."""
-    choosing = f" and to cross-validate in {folds} folds" if folds else f", {counts['validation']:,} to choose"
+    choosing = (
+        f" and to cross-validate in {folds} folds" if folds else f", {counts['validation']:,} to choose"
+    )
     uses = [f"{counted(counts['train'], 'label')} to train{choosing}"]
     if counts.get("held_back"):
         uses.append(f"{counts['held_back']:,} held back to measure the gain")

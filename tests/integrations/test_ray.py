@@ -7,6 +7,7 @@ import ray.data
 from autoaug.errors import PolicyError
 from autoaug.integrations.ray import augment_dataset
 from autoaug.search.cluster import open_cluster
+from tests.tags.samples import tag_policy, tagged
 
 pytestmark = pytest.mark.usefixtures("cluster")
 
@@ -62,3 +63,10 @@ def test_scores_stay_scores(make_policy, tickets):
 def test_bare_ids_are_refused_before_any_work(make_policy, tickets):
     with pytest.raises(PolicyError, match="order of your ids"):
         augment_dataset(make_policy(), in_blocks(1, text=tickets(3)[0], label=[0, 1, 2]))
+
+
+def test_lists_of_tags_get_a_target_for_each_tag():
+    texts, labels = tagged(6)
+    rows, made = in_blocks(2, id=range(6), text=texts, label=labels), tag_policy().augment(texts, labels)
+    found = listed(augment_dataset(tag_policy(), rows, row_id="id"), "text", "label", "target")
+    assert found == sorted(zip(made.texts, made.labels, made.targets, strict=True))

@@ -42,10 +42,10 @@ def match_to_tags(
     """The places of each row's tags, and for each tag the label, in these labels' shape, of a row with it."""
     places = range(len(tags))
     if are_flags(labels, len(tags)):
-        if len(labels[0]) != len(tags):
+        if len(labels[0]) != len(tags) or not (by_caller or tags == tuple(places)):
             raise PolicyError(
-                f"Each row has a 1 or a 0 for {len(labels[0])} tags, but there are {len(tags)}: "
-                f"{list(tags)[:30]}. Pass classes=[...] with the tags in the order of your columns."
+                f"Each row has a 1 or a 0 for {len(labels[0])} tags, and nothing says which of "
+                f"{list(tags)[:30]} each is. Pass classes=[...] with the tags in the order of your columns."
             )
         flag = type(labels[0][0])
         return [set(flagged(row)) for row in labels], [[flag(tag == at) for at in places] for tag in places]

@@ -136,7 +136,7 @@ def _are_paths(parted: Sequence[Sequence[str]]) -> bool:
     """As billing|refund may be. Most later parts of paths never come first, and have one parent."""
     first = {parts[0] for parts in parted if parts}
     parents = Counter(part for _, part in {pair for parts in parted for pair in pairwise(parts)})
-    return 2 * sum(part in first or count > 1 for part, count in parents.items()) <= len(parents)
+    return 2 * sum(part in first or count > 1 for part, count in parents.items()) < len(parents)
 
 
 def joined_tags(labels: Collection[str]) -> tuple[str, str] | None:
