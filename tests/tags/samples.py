@@ -4,7 +4,9 @@ import csv
 import random
 
 from autoaug.policy.methods import SoftEda
+from autoaug.search.trials.trial import work
 from tests.registry.samples import searched
+from tests.search.simulation import drive, prepare
 
 PHRASES = {
     "card": ["my card is broken", "the card was declined", "I lost my debit card", "send me a new card"],
@@ -12,6 +14,7 @@ PHRASES = {
     "refund": ["I want my money back", "please refund me", "the refund is late", "where is my refund"],
 }
 TAGS = tuple(PHRASES)
+FROZEN = {"steps": 0, "head": "logistic", "pooling": "unit-own"}
 _OTHER = ["thanks for the call", "what a sunny day", "have a good weekend", "greetings from Paris"]
 _NAMES = ["Ann", "Bob", "Eve", "Ivy", "Joe", "Kim", "Lee", "Max", "Pam", "Roy", "Sue", "Tom"]
 _WHEN = ["today", "again", "now", "since Monday", "this week", "as before"]
@@ -41,3 +44,9 @@ def tag_policy(**changes):
         "class_names": {"weight": 1},
     }
     return searched(method=SoftEda(**settings | changes), classes=TAGS, task="multi-label", metric="micro-f1")
+
+
+def search(dataset, model, **options):
+    """With real trials, but without Ray."""
+    folder, inputs = prepare(dataset, model, searcher="random", teacher="none", **options)
+    return folder, drive(folder, inputs, lambda inputs, spec: work(inputs, spec.model_dump()))

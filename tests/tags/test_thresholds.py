@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from autoaug.data.tasks import MultiLabel
+from autoaug.policy.augmented import AugmentedRows
+from autoaug.training.thresholds import ThresholdedHead
+
+
+def noisy_rows(count, seed):
+    """Ten tags, the first four times as common as the last, and features that show them faintly."""
+    generator = np.random.default_rng(seed)
+    true = (generator.random((count, 10)) < np.linspace(0.2, 0.05, 10)).astype(int)
+    return true, true @ np.eye(10, 60) + 0.5 * generator.normal(size=(count, 60))
+
+
+def as_rows(true):
+    labels = [tuple(np.flatnonzero(row).tolist()) for row in true]
+    nothing, sources = [None] * len(true), list(range(len(true)))
+    return AugmentedRows([""] * len(true), nothing, true.tolist(), labels, sources, nothing)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_thresholds_are_nearly_the_best_for_new_rows_even_beside_copies(seed):
+    task, (true, features), (new_true, new) = (
+        MultiLabel(tuple(range(10))),
+        *map(noisy_rows, (100, 2000), (seed, 9)),
+    )
+    head = ThresholdedHead.chosen(task, as_rows(true), features, range(100), balanced=False)
+    weights, bias = head.fitted(as_rows(true), features)
+    scores = {at: task.score("micro-f1", new_true, new @ weights + bias > at / 50) for at in range(-10, 20)}
+    assert scores[0] > max(scores.values()) - 0.02 > scores[15] + 0.1
+
+    twice = as_rows(np.tile(true, (2, 1))), np.tile(features, (2, 1)), [*range(100)] * 2
+    assert np.allclose(ThresholdedHead.chosen(task, *twice, balanced=False).thresholds, head.thresholds)
+    even = ThresholdedHead.chosen(task, as_rows(true), features, range(100), balanced=True).thresholds
+    assert even[:3].mean() > head.thresholds[0] > even[-3:].mean()
