@@ -46,6 +46,7 @@ class Session:
     ) -> None:
         self.folder, self.plan, self.inputs = ready.folder, ready.plan, ready.inputs
         self.done = False
+        self._activity = "starting"  # That of the trial which started last.
         self._slots = slots
         self._dashboard = dashboard
         self._watch = watch
@@ -129,7 +130,7 @@ class Session:
         self._cost.observe(trial)
 
     def _start(self, spec: TrialSpec) -> Work:
-        self._running[spec.key] = spec, time.monotonic()
+        self._running[spec.key], self._activity = (spec, time.monotonic()), _ACTIVITY[spec.stage]
         progress = self._report()
         place = f"trial {progress.done + len(self._running)} of about {progress.total}"
         title = f"{self.plan.name or self.plan.dataset} {spec.key} ({place}): {_describe(spec)}"
@@ -157,9 +158,8 @@ class Session:
         left = self._cost.wall_time(expected, self._slots.count, running)
         if budget := self.plan.options.time_budget:
             left = min(left, max(0.0, budget - self._elapsed))
-        stages = {running[-1][0].stage} if running else {spec.stage for spec in expected}
         progress = Progress(
-            stage=next((words for stage, words in _ACTIVITY.items() if stage in stages), "concluding"),
+            stage=self._activity if running or expected else "concluding",
             done=done,
             total=done + len(running) + len(expected),
             best_score=tally.best_policy_score(self._trials),

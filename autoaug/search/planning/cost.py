@@ -23,6 +23,7 @@ _PASSES_A_ROW: dict[Family, int] = {"text": 3, "perturbation": 7, "dnd": 9}
 _FROZEN_PASSES_A_ROW = 2  # The row, and its share of the copies.
 _FINAL_PASSES_A_ROW = 2  # A final training is scored in full precision.
 _TEACHER_TRAININGS = 1.7  # The fine-tuned teacher, and the two short trainings that score it.
+_OPERATIONS_AROUND_A_PASS = 2.5e7  # Python's time. For a tiny encoder on short texts it is most of a pass.
 _SECONDS_AROUND_A_TRIAL = 0.3
 _SECONDS_TO_MEASURE = 0.1
 _CHARACTERS_A_TOKEN = 4.5
@@ -37,7 +38,8 @@ class Cost:
         """`speed` is a guess at one worker's operations a second, which serves until a trial is timed."""
         self._evaluation = evaluation
         self._layers = max(checkpoint.layers, 1)
-        self._guess = 2 * work_of_a_row(evaluation.splits.train, checkpoint, max_length) / speed
+        operations = 2 * work_of_a_row(evaluation.splits.train, checkpoint, max_length)
+        self._guess = (operations + _OPERATIONS_AROUND_A_PASS) / speed
         self._paces: dict[str, float] = {}  # Seconds a pass, by the kind of trial.
 
     @property
