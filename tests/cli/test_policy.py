@@ -169,7 +169,7 @@ def test_a_policy_with_an_unregistered_operation_is_whole_and_says_what_it_needs
 @pytest.mark.parametrize("operation", sorted(set(NAMES) - {"eda"}))
 def test_every_built_in_operation_is_explained(operation):
     terms = glossary(Perturbation(operation="mixup", magnitude=1, after=operation))
-    assert [term.split()[0] for term in terms[:2]] == [operation, "mixup"]
+    assert [term.split()[0] for term in terms[:2]] == [f'"{operation}"', '"mixup"']
 
 
 def test_the_printed_commands_roll_back_and_make_way_for_a_deletion(policy, monkeypatch):

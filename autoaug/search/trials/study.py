@@ -43,7 +43,7 @@ class _Fitter:
         # Validation rows follow the training rows. They help to judge labels, and are never judged.
         more = evaluation.splits.validation.labels if evaluation.splits.validation else []
         labels = self._train.labels + more
-        self._features: Values = np.concatenate([features, scored_features[: len(more)]])
+        self._features: np.ndarray = np.concatenate([features, scored_features[: len(more)]])
         self._scored_features = scored_features
         self._task = evaluation.task.fitted(labels)
         self._strata, self._groups = self._task.strata(labels), self._train.group_ids
