@@ -25,6 +25,7 @@ from autoaug.search.preparing.contest import policy_contest
 from autoaug.search.preparing.encoders import with_best_encoder
 from autoaug.search.preparing.plans import make_inputs, make_plan
 from autoaug.search.preparing.recipes import layers_to_freeze, steps_for
+from autoaug.search.preparing.sources import new_sources
 from autoaug.search.trials.inputs import Inputs
 from autoaug.search.trials.trial import train_final
 from autoaug.storage import home
@@ -116,7 +117,8 @@ def train_model(
     asked, read, splits = as_found(policy, dataset, given)
     if (found := policy.record.provenance) and asked.recipe is None:
         asked = asked.model_copy(update={"recipe": _carried_over(found, splits, asked.model or found.model)})
-    plan = with_best_encoder(make_plan(dataset, splits, asked, policy_contest(policy, dnd_mode)), splits)
+    contest = policy_contest(policy, dnd_mode, new_sources(given, splits, found))
+    plan = with_best_encoder(make_plan(dataset, splits, asked, contest), splits)
     notes: list[str] = []
 
     def tell(*sentences: str) -> None:

@@ -15,7 +15,7 @@ def predict(
     model: Annotated[str, Argument(metavar="DIR", help="A folder that `autoaug train` wrote.")],
     file: InputFile,
     output: Annotated[
-        str | None, Option("--output", "-o", metavar="OUT", help="Default: CSV on standard output.")
+        str | None, Option("--output", "-o", metavar="OUT", help="The file to write. Default: print CSV.")
     ] = None,
     mark_unsure: Annotated[
         bool,
@@ -25,13 +25,14 @@ def predict(
         ),
     ] = False,
     min_confidence: Annotated[
-        float | None, Option(metavar="CONFIDENCE", help="Add that column, with a confidence of your own.")
+        float | None,
+        Option(metavar="CONFIDENCE", help="Add needs_review, which is true below this confidence."),
     ] = None,
     text: Text = None,
     text_pair: TextPair = None,
     encoding: Encoding = None,
     device: Annotated[
-        str | None, Option(metavar="cpu|cuda|mps", help="Default: CUDA if there is one, else the CPU.")
+        str | None, Option(metavar="cpu|cuda|mps", help="Where to run. Default: CUDA if there is a GPU.")
     ] = None,
     raw_cells: RawCells = False,
 ) -> None:

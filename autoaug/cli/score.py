@@ -21,7 +21,9 @@ def score(
         ),
     ],
     dataset: Annotated[str, Option(metavar="FILE", help="Labelled rows that the models did not train on.")],
-    metric: Annotated[str | None, Option(metavar="NAME", help="Default: the first model's.")] = None,
+    metric: Annotated[
+        str | None, Option(metavar="NAME", help="What to measure. Default: the first model's metric.")
+    ] = None,
     text: shared.Text = None,
     text_pair: shared.TextPair = None,
     label: shared.LabelColumn = None,
