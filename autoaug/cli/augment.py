@@ -54,7 +54,7 @@ def _file_options(
         bool, Option("--own-classes", help="Use the file's classes, not the policy's.")
     ] = False,
     text_only: Annotated[
-        bool, Option("--text-only", help="Apply only the text edits of a DND or embedding policy.")
+        bool, Option("--text-only", help="Apply only the text edits of a policy that acts inside the model.")
     ] = False,
     registry: RegistryOption = None,
 ) -> None:
@@ -72,12 +72,14 @@ def _with_file_options(command: Callable[..., None]) -> Callable[..., None]:
 def augment(
     reference: Reference,
     path: InputFile,
-    output: Annotated[str, Option("--output", "-o", metavar="OUT", help="Its ending names the format.")],
+    output: Annotated[
+        str, Option("--output", "-o", metavar="OUT", help="The file to write, such as rows.csv.")
+    ],
     raw_cells: RawCells = False,
     extra_rows: ExtraRows = None,
     **options: Any,
 ) -> None:
-    """Write a file's rows with their edited copies and soft targets."""
+    """Write a file's rows with their edited copies and soft labels."""
     from autoaug.api.files import augment_file
 
     written = augment_file(reference, path, output, raw_cells=raw_cells, extra_rows=extra_rows, **options)
