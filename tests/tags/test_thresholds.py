@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 
 from autoaug.data.tasks import MultiLabel
 from autoaug.policy.augmented import AugmentedRows
@@ -34,3 +35,12 @@ def test_thresholds_are_nearly_the_best_for_new_rows_even_beside_copies(seed):
     assert np.allclose(ThresholdedHead.chosen(task, *twice, balanced=False).thresholds, head.thresholds)
     even = ThresholdedHead.chosen(task, as_rows(true), features, range(100), balanced=True).thresholds
     assert even[:3].mean() > head.thresholds[0] > even[-3:].mean()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_pseudo_labels_have_as_many_tags_as_the_labels_and_move_towards_their_shares(seed):
+    logits = 4 * torch.randn(500, 4, generator=torch.Generator().manual_seed(seed))
+    shares = torch.tensor([0.6, 0.2, 0.05, 0.0])
+    found = MultiLabel(tuple("abcd")).aligned(logits, shares).mean(dim=0)
+    assert found.sum() == pytest.approx(shares.sum(), abs=1e-3)
+    assert found.argsort().tolist() == [3, 2, 1, 0] and found[3] < 0.02

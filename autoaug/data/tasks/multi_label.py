@@ -168,14 +168,12 @@ class MultiLabel(Task):
         return logits / logits.std(correction=0).clamp(min=1e-12)
 
     def aligned(self, logits: Tensor, shares: Tensor) -> Tensor:
-        """Each tag's logits move together, by an amount that is found by halving."""
-        wanted = shares.clamp(1e-6, 1 - 1e-6)
-        low, high = wanted.logit() - logits.amax(dim=0), wanted.logit() - logits.amin(dim=0)
-        for _ in range(3 * defaults.ALIGNMENT_ROUNDS):
-            shift = (low + high) / 2
-            too_many = (logits + shift).sigmoid().mean(dim=0) > wanted
-            low, high = low.where(too_many, shift), shift.where(too_many, high)
-        return (logits + (low + high) / 2).sigmoid()
+        """Each tag moves half of the way to its own share, and then all move to the shares' sum.
+
+        Giving a vague tag its full share means mostly wrong calls, which cost up to 6 points.
+        """
+        logits = logits + _shifts_to(logits, shares) / 2
+        return (logits + _shifts_to(logits.reshape(-1, 1), shares.mean())).sigmoid()
 
     def sureness(self, probabilities: Tensor) -> Tensor:
         """The chance that every call is right."""
@@ -242,3 +240,14 @@ class MultiLabel(Task):
 
     def _label(self, places: Collection[int]) -> Label:
         return tuple(tag for index in sorted(places) for tag in names_in(self.classes[index]))
+
+
+def _shifts_to(logits: Tensor, shares: Tensor) -> Tensor:
+    """What to add to each column so that its mean probability is its share. It is found by halving."""
+    wanted = shares.clamp(1e-6, 1 - 1e-6)
+    low, high = wanted.logit() - logits.amax(dim=0), wanted.logit() - logits.amin(dim=0)
+    for _ in range(3 * defaults.ALIGNMENT_ROUNDS):
+        shift = (low + high) / 2
+        too_many = (logits + shift).sigmoid().mean(dim=0) > wanted
+        low, high = low.where(too_many, shift), shift.where(too_many, high)
+    return (low + high) / 2
