@@ -57,8 +57,8 @@ def test_a_spreadsheet_goes_through_search_train_and_predict(run_autoaug, ticket
         assert summary["arms"][arm]["validation"] > 0.6
         assert summary["arms"][arm]["test"] is None
 
-    # The two lines that the search printed, in another process.
-    lines = [line.strip() for line in searched.stdout.splitlines()[-3:]]
+    # The lines that load the winner, in another process.
+    lines = summary["loading_lines"]
     light = "assert not {'ray', 'torch', 'pandas', 'nltk'} & set(sys.modules)"
     program = ["import sys", f"texts, labels = {texts}, {labels}", *lines, light, "print(len(rows))"]
     assert int(subprocess.check_output([sys.executable, "-c", "\n".join(program)])) >= 90
