@@ -41,7 +41,9 @@ def conclude(folder: RunFolder, standings: Standings, inputs: Inputs, seconds: f
     folder.write(
         Details(arms=details, class_rows=findings.class_rows, examples=examples, examples_of=findings.subject)
     )
-    summary = summary.model_copy(update={"notes": tuple(notes_on(plan, inputs, trials, summary, details))})
+    summary = summary.model_copy(
+        update={"notes": tuple(notes_on(plan, inputs, trials, summary, details, findings.only_guesses))}
+    )
     folder.write(review_labels(standings.evaluation, trials, findings, summary))
     summary = publish(plan, inputs, summary, details)
     folder.write(summary)

@@ -63,10 +63,18 @@ class Findings:
 
     @property
     def verdict(self) -> Verdict | None:
-        """A policy that lost on validation, or was once chosen on the measuring rows, can't earn `helps`."""
+        """No `helps` for a policy that lost on validation, was chosen on the measuring rows, or guesses."""
         verdict = verdict_on(self.gain) if self.gain else None
-        unearned = self._plan.chose_arms or self.subject == RUNNER_UP
+        unearned = self._plan.chose_arms or self.subject == RUNNER_UP or self.only_guesses
         return "no-reliable-gain" if verdict == "helps" and unearned else verdict
+
+    @property
+    def only_guesses(self) -> bool:
+        """Where thresholds decide, a model that has learnt nothing can gain by giving more tags."""
+        if not (self.subject and self._task.has_threshold):
+            return False
+        blind = self._task.blind_score(self._plan.metric, self._true)
+        return self.mean_score(self.results[self.subject]) <= (blind or 0.0)
 
     def arm(self, name: str) -> Arm:
         result, plan, measured_on = self.results[name], self._plan, self._evaluation.measured_on

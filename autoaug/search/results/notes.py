@@ -10,7 +10,12 @@ from autoaug.search.trials.inputs import Inputs
 
 
 def notes_on(
-    plan: Plan, inputs: Inputs, trials: list[Trial], summary: Summary, arms: dict[str, ArmDetails]
+    plan: Plan,
+    inputs: Inputs,
+    trials: list[Trial],
+    summary: Summary,
+    arms: dict[str, ArmDetails],
+    only_guesses: bool,
 ) -> Iterator[str]:
     yield from max(
         (trial.outcome for trial in trials if trial.outcome), key=lambda each: each.truncated
@@ -31,6 +36,11 @@ def notes_on(
         yield (
             "This policy was chosen on some of these rows, which flatters it, so it can't earn `helps` here. "
             "Its search's verdict allows for that; --test gives a fresh one."
+        )
+    if only_guesses:
+        yield (
+            "The policy scores no better than giving every row the commonest tags, so it can't earn `helps`. "
+            "Check the labels, or label more rows."
         )
     if summary.gain_of == RUNNER_UP and summary.gain and summary.gain.low > 0:
         yield "That policy lost on the validation rows and won on these, so its gain is not called reliable."
