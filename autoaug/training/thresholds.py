@@ -42,10 +42,13 @@ class ThresholdedHead:
             if source is not None and rows.origins[row] == "original"
         }
         scored = list(originals.values())
-        taught = scored + [row for row, origin in enumerate(rows.origins) if origin == "class-name"]
-        targets = np.array([rows.targets[row] for row in taught])
+        # Pseudo-labels spread a head's outputs, and so raise the thresholds that suit it.
+        taught = scored + [
+            row for row, each in enumerate(rows.origins) if each in ("class-name", "pseudo-label")
+        ]
+        targets, weights = np.array(rows.targets)[taught], np.array(rows.weights)[taught]
         fits = {
-            penalty: Ridge(features[taught], penalty=penalty).left_out(targets)[: len(scored)]
+            penalty: Ridge(features[taught], weights, penalty).left_out(targets)[: len(scored)]
             for penalty in ([defaults.TUNED_TAG_PENALTY] if fine_tuned else defaults.FROZEN_TAG_PENALTIES)
         }
         penalty = min(fits, key=lambda each: np.square(fits[each] - targets[: len(scored)]).sum())
