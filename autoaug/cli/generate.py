@@ -16,7 +16,9 @@ def generate(
     dataset: Annotated[
         str, Argument(metavar="DATASET", help="A built-in name, a file, a folder of splits, or a Hub id.")
     ],
-    output: Annotated[str, Option("--output", "-o", metavar="OUT", help="Its ending names the format.")],
+    output: Annotated[
+        str, Option("--output", "-o", metavar="OUT", help="The file to write, such as rows.csv.")
+    ],
     llm: Annotated[str, Option(metavar="MODEL", help="The language model, as its server calls it.")],
     llm_url: Annotated[
         str | None,
@@ -37,7 +39,8 @@ def generate(
         str | None, Option(metavar="TEXT", help="What the texts are, such as 'emails to a bank'.")
     ] = None,
     describe: Annotated[
-        list[str] | None, Option(metavar="LABEL=TEXT", help="Words for an opaque label. Repeatable.")
+        list[str] | None,
+        Option(metavar="LABEL=TEXT", help="What a label means, where its name does not say. Repeatable."),
     ] = None,
     text: shared.Text = None,
     text_pair: Annotated[str | None, Option(hidden=True)] = None,  # To say why pairs are refused.
