@@ -36,7 +36,7 @@ class Inputs:
     pool: Pool | None = None
     model_files: dict[str, bytes] | None = None  # For workers that may not see the driver's disk.
     frozen_features: dict[str, Values] = field(default_factory=dict)  # A worker's, for all its screens.
-    opinions: dict[int, "Opinion"] = field(default_factory=dict)  # Likewise, by fold.
+    opinions: dict[tuple[int, bool], "Opinion"] = field(default_factory=dict)  # Likewise.
 
     @property
     def splits(self) -> Splits:

@@ -9,7 +9,7 @@ from autoaug.config.recipe import Recipe
 from autoaug.data.tasks import Task
 from autoaug.data.tasks.base import Values
 from autoaug.policy.augmented import AugmentedRows
-from autoaug.policy.methods import ClassNames, SoftEda
+from autoaug.policy.methods import ClassNames, Method, SoftEda, sources_of
 from autoaug.runs.evaluation import Fit
 from autoaug.runs.trials import TrialSpec
 from autoaug.search.trials.inputs import Inputs
@@ -50,7 +50,7 @@ def screen(inputs: Inputs, spec: TrialSpec) -> Iterator[tuple[Fit, Task, torch.T
         rows = own.take(row for row, source in enumerate(own.source) if source in taught)
         rows += extra_rows(policy, inputs.extra_rows(fit.trained), task, len(fit.trained))
         if spec.method.unlabeled and inputs.pool:
-            rows += pseudo_labelled(policy, _opinion(inputs, fit, task), task, len(fit.trained))
+            rows += pseudo_labelled(policy, _opinion(inputs, fit, task, spec.method), task, len(fit.trained))
         features = np.array([features_of[text] for text in texts_with_pairs(rows.texts, rows.pairs)])
         logits = _fitted(
             task, rows, features, train.group_ids, spec.recipe, known["scored"][list(fit.scored)]
@@ -69,11 +69,13 @@ def _fitted(
     return Ridge(features, weights).predictions(task.head_targets(torch.tensor(rows.targets)).numpy(), others)
 
 
-def _opinion(inputs: Inputs, fit: Fit, task: Task) -> Opinion:
-    """The frozen teachers', from the labelled rows and the classes' names. All the screens share it."""
-    if fit.fold not in inputs.opinions:
+def _opinion(inputs: Inputs, fit: Fit, task: Task, method: Method) -> Opinion:
+    """The frozen teachers', which the screens share. They learn class names only if the policy does."""
+    key = fit.fold, "class-names" in sources_of(method)
+    if key not in inputs.opinions:
         assert inputs.pool
-        rows, names = inputs.splits.train.take(fit.trained), inputs.policy(SoftEda(class_names=ClassNames()))
-        teaching = names.augment(rows.texts, rows.labels, pairs=rows.pairs, classes=task)
-        inputs.opinions[fit.fold] = Committee(inputs.pool, task, teaching).opinion()
-    return inputs.opinions[fit.fold]
+        rows = inputs.splits.train.take(fit.trained)
+        policy = inputs.policy(SoftEda(class_names=ClassNames() if key[1] else None))
+        teaching = policy.augment(rows.texts, rows.labels, pairs=rows.pairs, classes=task)
+        inputs.opinions[key] = Committee(inputs.pool, task, teaching).opinion()
+    return inputs.opinions[key]
