@@ -152,7 +152,7 @@ class Stream:
             return self._spellings.get(label, label)
         assert self.task is not None
         shape = self.task.shape
-        tags = label if shape.flags else [self._spellings.get(tag, tag) for tag in label]
+        tags: Sequence[Any] = label if shape.flags else [self._spellings.get(tag, tag) for tag in label]
         cell = shape.cell(tags, self.task.classes)
         return "[]" if cell == "" else cell  # A blank cell would say that it has no label.
 
