@@ -226,6 +226,18 @@ def test_a_worker_that_cannot_start_stops_the_search_with_the_cause(cluster, mon
     assert not schedule.ended
 
 
+def test_a_schedule_that_is_out_of_time_is_heard_while_every_slot_is_busy(cluster, tmp_path):
+    class Timed(Stages):
+        def keep_time(self):
+            if (tmp_path / "busy").exists():
+                raise TimeoutError
+
+    schedule = Timed([work("endless", touch=tmp_path / "busy", sleep=600)])
+    with pytest.raises(TimeoutError):
+        execute(schedule, cluster, count=1)
+    assert not schedule.ended
+
+
 def test_an_empty_schedule_starts_nothing(cluster):
     schedule = Stages()
     execute(schedule, cluster, count=2)
