@@ -92,4 +92,4 @@ def test_it_counts_unlabelled_texts_and_extra_rows(tickets_folder, tmp_path):
     options = [tickets_folder, "--n", 30, "--folds", 2, "--extra-rows", tmp_path / "more.csv"]
     shown = json.loads(data(*options, "--unlabeled", "rest", "--json"))
     assert (shown["without_label"], shown["unlabeled"], shown["extra_rows"]) == (0, 210, 1)
-    assert "1 of 1 extra row" in data(*options)
+    assert "1 of the 1 extra row" in data(*options)

@@ -42,5 +42,5 @@ def test_pseudo_labels_have_as_many_tags_as_the_labels_and_move_towards_their_sh
     logits = 4 * torch.randn(500, 4, generator=torch.Generator().manual_seed(seed))
     shares = torch.tensor([0.6, 0.2, 0.05, 0.0])
     found = MultiLabel(tuple("abcd")).aligned(logits, shares).mean(dim=0)
-    assert found.sum() == pytest.approx(shares.sum(), abs=1e-3)
+    assert found.sum().item() == pytest.approx(0.85, abs=1e-3)
     assert found.argsort().tolist() == [3, 2, 1, 0] and found[3] < 0.02

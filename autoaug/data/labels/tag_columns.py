@@ -66,7 +66,7 @@ def _marks(column: list[Any], name: str) -> list[str | None]:
             marks[cell] = "unknown"
         else:
             raise DataError(
-                f"With several --label columns, each says whether a row has one tag, but {name!r} holds "
-                f"{listed([cell])}. Write 1 or 0 there, or give --label once."
+                f"Several --label columns are multi-label data, with a column for each tag, but {name!r} "
+                f"holds {listed([cell])}. Write 1 or 0 there, or give --label once."
             )
     return [marks[cell] for cell in cells]
