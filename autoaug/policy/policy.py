@@ -1,6 +1,6 @@
 """A policy that is ready to apply. Nothing here imports numpy, pandas, NLTK, torch or Ray."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property, partial, reduce
@@ -56,14 +56,14 @@ class Policy:
         text_only: bool = False,
         text: str | None = None,
         text_pair: str | None = None,
-        label: str | None = None,
+        label: str | Sequence[str] | None = None,
     ) -> Any:
         """The originals with their copies, as `AugmentedRows`, or as a DataFrame for a DataFrame.
 
         A row's copies depend on `seed`, `epoch` and its id alone. To work in batches, pass each row's place
         in the whole data as `row_ids`, and add `class_rows()` once. `classes` replaces the policy's own;
-        integer labels are then positions in it. `text`, `text_pair` and `label` name a DataFrame's columns.
-        Within autoaug, `classes` may be a whole `Task`.
+        integer labels are then positions in it. `text`, `text_pair` and `label` name a DataFrame's columns,
+        and `label` may list a column for each tag. Within autoaug, `classes` may be a whole `Task`.
         """
         if hasattr(texts, "iloc") and hasattr(texts, "columns"):
             from autoaug.policy.frames import augment_frame

@@ -150,6 +150,20 @@ def test_a_robust_search_scores_clean_and_noised_rows(tickets, small_model, opti
     assert summary.gain.mean == pytest.approx(both[0] - both[1])
 
 
+def test_a_robust_search_mistypes_the_unlabelled_texts_too(tickets, small_model):
+    texts = new_texts(tickets, 20, 8)[0]
+    plans = [
+        prepare(tickets(30), small_model, **options, **QUICK)[0].read(Plan)
+        for options in (
+            {"unlabeled": texts, "robust_to": "typos"},
+            {"unlabeled": texts},
+            {"robust_to": "typos"},
+        )
+    ]
+    settings = [plan.spaces[0].at({}).unlabeled for plan in plans]
+    assert [each and each.edited for each in settings] == [0.5, 0.0, None]
+
+
 def test_typos_are_refused_where_they_would_change_nothing(small_model):
     texts = [f"заказ номер {row * 7919}" for row in range(30)]
     with pytest.raises(ConfigError, match="Latin letters"):

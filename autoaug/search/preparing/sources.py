@@ -1,9 +1,8 @@
 """Which sources of rows a run has, and how they join its policies and spaces."""
 
 import random
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from autoaug import defaults
 from autoaug.config.files import shipped
@@ -37,14 +36,22 @@ def sources_in(splits: Splits, editing: Editing) -> tuple[SourceName, ...]:
     return tuple(source for source, is_there in present.items() if is_there)
 
 
-def with_additions(space: Space, names: Collection[str]) -> Space:
-    """With the dimensions of these shipped additions, where it has no settings of its own for them."""
-    for name, path in shipped("search_spaces/additions").items():
-        if name in names:
-            addition = load_space(str(path))
-            if (method := _joined(space.method, addition.method)) is not None:
-                dimensions = space.dimensions | addition.dimensions
-                space = space.model_copy(update={"method": method, "dimensions": dimensions})
+def with_additions(space: Space, names: Sequence[str]) -> Space:
+    """With these shipped additions, in turn.
+
+    That of a source joins a space that has no settings for it. Any other adds to the settings that are there.
+    """
+    paths = shipped("search_spaces/additions")
+    for name in filter(paths.__contains__, names):
+        addition, own = load_space(str(paths[name])), space.method
+        fields = {field: settings for field, settings in addition.method.items() if field != "kind"}
+        if name in ADDED_SOURCES:
+            joined = {field: settings for field, settings in fields.items() if not own.get(field)}
+        else:
+            joined = {field: own[field] | settings for field, settings in fields.items() if own.get(field)}
+        if joined:
+            dimensions = space.dimensions | addition.dimensions
+            space = space.model_copy(update={"method": own | joined, "dimensions": dimensions})
     return space
 
 
@@ -52,13 +59,6 @@ def without_addition(space: Space, field: str) -> Space:
     method = {name: settings for name, settings in space.method.items() if name != field}
     dimensions = {name: each for name, each in space.dimensions.items() if each.places[0][0] != field}
     return space.model_copy(update={"method": method, "dimensions": dimensions})
-
-
-def _joined(method: dict[str, Any], addition: dict[str, Any]) -> dict[str, Any] | None:
-    ((field, settings),) = (each for each in addition.items() if each[0] != "kind")
-    if field == "operations":
-        return method | {field: method[field] | settings}
-    return None if method.get(field) else method | {field: settings}
 
 
 def within_reach(splits: Splits) -> Splits:
