@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import psutil
@@ -94,7 +95,9 @@ def _join(stack: ExitStack, address: str, is_embedded: bool = False, is_local: b
             environment(RAY_task_events_report_interval_ms="0"),  # Or Tune's calls bury the trials' rows.
             handling(signal.default_int_handler, signal.SIGTERM),  # Ray takes it over.
         ):
-            joined = ray.init(address, ignore_reinit_error=True, log_to_driver=False, logging_level="FATAL")
+            joined: Any = ray.init(
+                address, ignore_reinit_error=True, log_to_driver=False, logging_level=logging.FATAL
+            )
     except ray.exceptions.AuthenticationError as error:
         raise RunError(
             f"The Ray cluster at {address} did not accept this machine's token. Set RAY_AUTH_TOKEN to "
