@@ -47,7 +47,7 @@ def test_a_spreadsheet_goes_through_search_train_and_predict(run_autoaug, ticket
     searched = run_autoaug("search", "--dataset", "export.csv", "--model", small_model, "--trials", 3, **here)
     assert searched.returncode == 0, searched.stderr
     assert "http://127.0.0.1:" in searched.stderr
-    assert "90 labels to train, the same in 3 folds" in searched.stderr
+    assert "90 labels to train and to cross-validate in 3 folds" in searched.stderr
     assert "Verdict: " in searched.stdout
 
     summary = json.loads(run_autoaug("status", "latest", "--json").stdout)
