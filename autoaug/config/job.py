@@ -87,9 +87,12 @@ def read_job(name: str) -> Job:
         grid = Grid.model_validate(read_yaml(path))
     except ValidationError as error:
         raise refuse(path, problems(error)) from None
+    is_grid = bool(grid.model_fields_set & Grid.model_fields.keys() - {"description"})
     cells, mistakes = [], []
     for arm, settings in _combinations(grid, path):
         fields = {name: value for name, value in settings.items() if value is not None}
+        if is_grid and "space" in fields and "unlabeled" not in settings:
+            fields["unlabeled"] = "none"  # The arm stands for that method alone, even beside blank rows.
         while True:
             try:
                 cells.append(Cell(arm, CellOptions.model_validate(_beside(path, fields))))
@@ -101,7 +104,6 @@ def read_job(name: str) -> Job:
                 if wrong & {"dataset", None}:
                     break
                 fields = {name: value for name, value in fields.items() if name not in wrong}
-    is_grid = bool(grid.model_fields_set & Grid.model_fields.keys() - {"description"})
     return Job(path, grid.description, is_grid, cells, mistakes)
 
 

@@ -107,3 +107,9 @@ arms: {plain: none, tuned: {space: eda, search: true}}
         ("imdb", 256),
     }
     assert {cell.size for cell in job.cells} == {"100 rows", "5-shot", "all"}
+
+
+def test_an_arm_that_names_a_space_leaves_blank_rows_alone_unless_asked(written):
+    job = read_job(written("dataset: trec\narms: {a: none, b: {space: eda, unlabeled: null}, c: {}}"))
+    assert [cell.options.unlabeled for cell in job.cells] == ["none", None, None]
+    assert read_job(written("dataset: trec\nspace: eda")).cells[0].options.unlabeled is None
