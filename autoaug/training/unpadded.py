@@ -4,6 +4,7 @@ The tokens of all the texts lie in one list, so no linear layer is given padding
 form a block, whose attention needs no mask and spends nothing on the tokens of other texts.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -13,7 +14,7 @@ _LEAST_FUSED_LENGTH = 20  # On shorter texts, torch's fused attention is slower 
 
 
 @torch.no_grad()
-def through_layers(layers: torch.nn.ModuleList, hidden: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+def through_layers(layers: Iterable[Any], hidden: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
     """`hidden` has shape (tokens, width), and holds texts of these lengths one after another."""
     blocks = list(
         zip(*(each.tolist() for each in lengths.unique_consecutive(return_counts=True)), strict=True)
