@@ -11,6 +11,13 @@ import pytest
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 SMALL_MODEL = "google/bert_uncased_L-2_H-128_A-2"
+START_RAY = (
+    "tests/search/cluster/",
+    "tests/search/test_end_to_end.py",
+    "tests/edits/test_own_operations_in_workers.py",
+    "tests/integrations/test_ray.py",
+    "tests/test_job_scripts.py",
+)
 TOPICS = {
     "billing": ["invoice", "payment", "refund", "charge", "receipt", "price"],
     "bug": ["screen", "button", "crash", "error", "window", "menu"],
@@ -24,6 +31,16 @@ TEMPLATES = [
 ]
 STATES = ["wrong", "strange", "late", "broken", "missing", "slow"]
 TIMES = ["today", "this morning", "again", "since Monday", "right now"]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two processes share the files. One takes all that start Ray, and begins with them, as they are slow."""
+    files = {item: item.nodeid.partition("::")[0] for item in items}
+    groups = {item: "ray" if file.startswith(START_RAY) else file for item, file in files.items()}
+    items.sort(key=lambda item: groups[item] != "ray")
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(groups[item]))
 
 
 def make_tickets(count, seed=0):

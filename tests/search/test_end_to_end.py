@@ -8,13 +8,13 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 import pandas as pd
 import psutil
 import pytest
 
 import autoaug
+from autoaug import storage
 from autoaug.runs.folder import all_runs, find_run
 from autoaug.runs.summary import Details, Progress
 from tests.clusters import kill_node, ray_nodes
@@ -141,10 +141,10 @@ def test_a_search_on_three_nodes_survives_the_loss_of_one(
     tickets_folder, small_model, quick_recipe, monkeypatch
 ):
     # The workers must get their model and synonyms from the driver, so they are given an empty cache.
-    with monkeypatch.context() as elsewhere, ExitStack() as stack:
-        elsewhere.setenv("AUTOAUG_CACHE", str(cache := quick_recipe.with_name("cache")))
-        nodes = stack.enter_context(ray_nodes(cpus=(0, 1, 1)))
-        elsewhere.undo()
+    drivers_cache = storage.cache()
+    monkeypatch.setenv("AUTOAUG_CACHE", str(cache := quick_recipe.with_name("cache")))
+    with ray_nodes(cpus=(0, 1, 1)) as nodes:
+        monkeypatch.setenv("AUTOAUG_CACHE", str(drivers_cache))
 
         def pull_the_plug():
             wait_for(lambda: len(logged()) >= 4 and len(find_run("latest").read(Progress).running) == 2)
