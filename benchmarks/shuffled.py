@@ -28,7 +28,9 @@ def main() -> None:
         train, test = (_shuffled(rows, generator) for rows in (subset.train, subset.test))
         subset = replace(subset, train=train, test=test.take([]) if seed % 2 else test)
         others = _shuffled(subset.other_rows(asked.data, TEXTS + EXTRA_ROWS), generator)
-        cells[f"{asked.model} {subset.key}"] = partial(_cell, asked.model, subset, others)
+        cells[f"{asked.model} {subset.key} {others.fingerprint}"] = partial(
+            _cell, asked.model, subset, others
+        )
     print(dict(Counter(cell["verdict"] for cell in completed(cells, asked).values())))
 
 
