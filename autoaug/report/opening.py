@@ -164,4 +164,8 @@ def _training_code(result: Result, reference: str) -> str:
     """For a run whose rows were given in memory, so that only its caller can name them."""
     added = {"extra-rows": ", extra_rows=your_extra_rows", "unlabeled": ", unlabeled=your_unlabelled_texts"}
     options = "".join(added.get(source, "") for source in result.sources_to_use)
+    if "unlabeled" in result.plan.sources and "unlabeled" not in result.sources_to_use:
+        options += ", unlabeled='none'"
+    if registry := result.plan.options.registry:
+        options += f", registry={registry!r}"
     return f"import autoaug\nautoaug.train_model({reference!r}, your_rows, 'model'{options})"
