@@ -25,7 +25,7 @@ from autoaug.search.preparing.contest import policy_contest
 from autoaug.search.preparing.encoders import with_best_encoder
 from autoaug.search.preparing.plans import make_inputs, make_plan
 from autoaug.search.preparing.recipes import layers_to_freeze, steps_for
-from autoaug.search.preparing.sources import new_sources
+from autoaug.search.preparing.sources import new_sources, within_reach
 from autoaug.search.trials.inputs import Inputs
 from autoaug.search.trials.trial import train_final
 from autoaug.storage import home
@@ -209,7 +209,7 @@ def _carried_over(found: Provenance, splits: Splits, model: str) -> Recipe:
         )
     if recipe.get("frozen_layers") and (checkpoint := find_checkpoint(model)).name != found.model:
         recipe["frozen_layers"] = layers_to_freeze(checkpoint.layers)
-    if not splits.unlabeled:
+    if not within_reach(splits).unlabeled:
         recipe["self_training"] = None
     recipe |= splits.task.recipe_needs
     if not splits.task.unit_features:

@@ -19,6 +19,7 @@ from autoaug.errors import DataError
 from autoaug.policy.policy import Policy
 from autoaug.policy.record import Provenance
 from autoaug.search.preparing.plans import given_recipe
+from autoaug.search.preparing.sources import within_reach
 
 File = str | os.PathLike[str]
 
@@ -74,7 +75,7 @@ def as_found(policy: Policy, source: Any, asked: SearchOptions) -> tuple[SearchO
 
 def _training_of(found: Provenance, asked: SearchOptions, splits: Splits) -> dict[str, Any]:
     recipe = validated(Recipe, found.recipe, "The policy's recipe") if asked.model == found.model else None
-    if recipe and not splits.unlabeled:
+    if recipe and not within_reach(splits).unlabeled:
         recipe = recipe.model_copy(update={"self_training": None})
     threads = found.threads if found.threads <= (os.cpu_count() or 1) else None
     return {"metric": found.metric, "recipe": recipe, "cpus_per_trial": threads}

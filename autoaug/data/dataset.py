@@ -17,6 +17,12 @@ class AddedRows:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def fingerprint(self) -> str:
+        """In whatever order the rows come."""
+        rows = self.rows
+        return digest(sorted(map(repr, zip(rows.texts, rows.pairs or rows.texts, rows.labels, strict=True))))
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -51,6 +57,9 @@ class Splits:
     extra: Rows | None = None  # For training only. None belongs with a validation, held-back or test row.
     # For each extra row, the indices of `train` that it belongs with. A fold that scores one leaves it out.
     extra_ties: tuple[tuple[int, ...], ...] = ()
+    # Fingerprints of all that --unlabeled and --extra-rows gave, whatever the split left of it.
+    given_unlabeled: str | None = None
+    given_extra: str | None = None
 
     @property
     def unseen(self) -> Rows | None:

@@ -118,11 +118,19 @@ class Session:
     def _still_valid(self, logged: list[Trial]) -> list[Trial]:
         """Where no trial of a kind ever worked, their surroundings may have been at fault. They run again.
 
-        So do those that a time budget skipped, once it is lifted.
+        So do those that a time budget skipped, once it is lifted. A skipped recipe stays so if policies were
+        trained meanwhile, or it might win and flatter the later ones.
         """
         worked = {_kind(trial.spec) for trial in logged if trial.outcome}
         has_budget = self.plan.options.time_budget is not None
-        return [trial for trial in logged if (has_budget if trial.skipped else _kind(trial.spec) in worked)]
+        has_recipe = any(trial.outcome and trial.spec.stage not in ("control", "screen") for trial in logged)
+
+        def stays(trial: Trial) -> bool:
+            if trial.skipped:
+                return has_budget or (has_recipe and trial.spec.stage == "control")
+            return _kind(trial.spec) in worked
+
+        return list(filter(stays, logged))
 
     def _log(self, trial: Trial) -> None:
         self.folder.append(trial)

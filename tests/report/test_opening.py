@@ -188,6 +188,8 @@ def test_the_next_command_carries_the_data_options_and_the_registry(home):
     ]
     assert str(home / "registry") in arguments(finish(start_run("2")))
     assert "train_model('tickets@2', your_rows, 'model')" in codes(finish(start_run("3", source=None)))[0]
+    shelved = start_run("3b", source=None, options=SearchOptions(registry="/our/shelf"))
+    assert codes(finish(shelved))[0].endswith("'model', registry='/our/shelf')")
     in_memory = start_run("4", options=SearchOptions(unlabeled=("a text",)))
     pooled = {"searched": NoAugmentation(unlabeled=PseudoLabels())}
     assert "unlabeled=your_unlabelled_texts" in codes(finish(in_memory, pooled))[0]

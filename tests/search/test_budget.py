@@ -6,6 +6,7 @@ from contextlib import nullcontext, suppress
 import pytest
 
 import autoaug
+from autoaug.api.launching import _extended
 from autoaug.api.progress import Display
 from autoaug.errors import ConfigError
 from autoaug.policy.methods import sources_of
@@ -13,6 +14,7 @@ from autoaug.runs.evaluation import evaluation_of
 from autoaug.runs.plan import Plan
 from autoaug.runs.summary import Progress
 from autoaug.runs.trials import TrialSpec
+from autoaug.search import session
 from autoaug.search.cluster import Slots
 from autoaug.search.planning import cost
 from autoaug.search.planning.budget import check_budget
@@ -155,3 +157,22 @@ def test_the_first_count_of_trials_is_near_the_last(tickets, small_model, option
     last = folder.read(Progress)
     assert last.done == last.total == len(folder.trials())
     assert abs(first - last.total) <= 4
+
+
+def test_lifting_a_budget_credits_no_policy_with_a_better_recipe(new_run, monkeypatch):
+    folder, inputs = new_run(time_budget=600, trial_type="soft-eda")
+    plan = folder.read(Plan)
+
+    def skill(spec):
+        if spec.stage == "screen":
+            return 0.95 if spec.number == 9 else 0.6
+        return 0.95 if spec.recipe == plan.recipes[1] else 0.5
+
+    with monkeypatch.context() as hurried:
+        hurried.setattr(session, "must_skip", lambda spec, *_: spec.optional)
+        drive(folder, inputs, guessing(skill))
+    folder.write(_extended(folder, plan, 12))
+    summary = drive(folder, inputs, guessing(skill))
+    assert summary.trials.finished + summary.trials.pruned == 12
+    assert {trial.spec.recipe for trial in folder.trials() if trial.spec.final} == {plan.recipes[0]}
+    assert not any("time budget" in note for note in summary.notes)

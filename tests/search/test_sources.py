@@ -54,6 +54,14 @@ def test_where_no_source_helps_plain_training_is_published(tickets, small_model)
     assert summary.gain.mean == pytest.approx(-0.15, abs=0.1)
 
 
+def test_a_source_that_wins_on_new_seeds_is_not_called_turned_down(tickets, small_model):
+    def skill(spec):
+        return 0.7 + bool(sources_of(spec.method)) * (0.2 if spec.final else -0.2)
+
+    summary = drive(*prepare(tickets(700), small_model, n=60, **QUICK), guessing(skill))
+    assert summary.sources and summary.sources.keys().isdisjoint(summary.turned_down)
+
+
 def test_a_space_of_ones_own_is_searched_as_it_is_and_the_texts_are_tried_on_its_winner(tickets, small_model):
     options = {"n": 60, "space": "soft-autoaugment", "trials": 3, "teacher": "none"}
     folder, inputs = prepare(tickets(700), small_model, unlabeled=new_texts(tickets, 40, 8)[0], **options)
@@ -117,8 +125,9 @@ def test_training_leaves_out_rows_that_were_turned_down_and_takes_new_ones(ticke
     folder, inputs = prepare(rows, small_model, extra_rows=judged, **frozen, **QUICK)
     policy = drive(folder, inputs, worth(class_names=0.45, copies=0, extra_rows=-0.6)).policy
     model, written = tmp_path / "model", tmp_path / "rows.csv"
-    for extra, is_used in ((judged, False), (new, True)):
-        autoaug.train_model(policy, rows, model, extra_rows=extra, rows_out=written)
+    reordered = judged[0][::-1], judged[1][::-1]
+    for extra, is_used in ((reordered, False), (new, True)):
+        autoaug.train_model(policy, rows, model, extra_rows=extra, rows_out=written, seed=1)
         assert ("extra" in set(pd.read_csv(written)["origin"])) == is_used
 
 

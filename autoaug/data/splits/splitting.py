@@ -58,6 +58,8 @@ def split_dataset(dataset: Dataset, options: DataOptions, seed: int) -> Splits:
         held_back,
         test,
         tuple(notes),
+        given_unlabeled=dataset.unlabeled.fingerprint if dataset.unlabeled else None,
+        given_extra=dataset.extra.fingerprint if dataset.extra else None,
     )
     return with_extra_rows(with_unlabeled(splits, dataset, options, _generator(seed, "unlabeled")), dataset)
 

@@ -79,8 +79,11 @@ def within_reach(splits: Splits) -> Splits:
 
 
 def fingerprints(splits: Splits) -> dict[SourceName, str]:
-    added: dict[SourceName, Rows | None] = {"extra-rows": splits.extra, "unlabeled": splits.unlabeled}
-    return {source: rows.fingerprint for source, rows in added.items() if rows}
+    given: dict[SourceName, str | None] = {
+        "extra-rows": splits.given_extra,
+        "unlabeled": splits.given_unlabeled,
+    }
+    return {source: fingerprint for source, fingerprint in given.items() if fingerprint}
 
 
 def named_sources(options: SearchOptions) -> list[SourceName]:
@@ -90,7 +93,7 @@ def named_sources(options: SearchOptions) -> list[SourceName]:
 
 def new_sources(options: SearchOptions, splits: Splits, found: Provenance | None) -> list[SourceName]:
     """Those that the options name, with other rows than the policy's search judged."""
-    ours, theirs = fingerprints(within_reach(splits)), found.judged if found else {}
+    ours, theirs = fingerprints(splits), found.judged if found else {}
     return [source for source in named_sources(options) if ours.get(source) != theirs.get(source)]
 
 

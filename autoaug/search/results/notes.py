@@ -24,7 +24,7 @@ def notes_on(
         yield f"Plain training: {control.recipe.in_words}."
     if failures := [trial.failure for trial in trials if trial.failure]:
         yield f"{len(failures)} of {len(trials)} trials failed, the first with: {failures[0]}"
-    if any(trial.skipped for trial in trials):
+    if plan.options.time_budget and any(trial.skipped for trial in trials):
         tried = summary.trials.finished + summary.trials.pruned
         yield (
             f"The time budget cut this search short. It tried {tried} of {plan.trials} policies. "

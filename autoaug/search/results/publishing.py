@@ -16,7 +16,7 @@ from autoaug.registry.store import Registry
 from autoaug.runs.intervals import verdict_on
 from autoaug.runs.plan import Plan
 from autoaug.runs.summary import CONTROL, RUNNER_UP, WINNER_OF, Arm, ArmDetails, Summary
-from autoaug.search.preparing.sources import fingerprints
+from autoaug.search.preparing.sources import fingerprints, sources_in
 from autoaug.search.trials.inputs import Inputs
 
 ALIAS_OF: dict[Family, str] = {"text": "best", "dnd": "best-dnd", "perturbation": "best-perturbation"}
@@ -61,8 +61,7 @@ def _provenance(plan: Plan, inputs: Inputs, summary: Summary, name: str, details
     split = plan.options.model_dump(include={"seed", *READING, *DRAWING}, exclude_none=True)
     if plan.options.unlabeled in UNLABELED_WORDS:  # A file's path is no part of a policy.
         split["unlabeled"] = plan.options.unlabeled
-    judged = fingerprints(splits)  # With those that a time budget left no room for.
-    had = dict.fromkeys([*plan.sources, *judged])
+    had = dict.fromkeys([*plan.sources, *sources_in(splits, plan.editing)])  # A budget may have dropped one.
     left_out = [source for source in had if source not in sources_of(details.method)]
     return Provenance(
         run=plan.id,
@@ -87,7 +86,7 @@ def _provenance(plan: Plan, inputs: Inputs, summary: Summary, name: str, details
         sources=summary.sources if name == summary.gain_of else {},
         gain_alone=summary.gain_alone if name == summary.gain_of else None,
         turned_down=tuple(source for source in left_out if source in (*summary.turned_down, *ADDED_SOURCES)),
-        judged=judged,
+        judged=fingerprints(splits),
         robust_to=plan.options.robust_to,
         teachers=plan.teachers if details.method.unlabeled else (),
         libraries=_versions(),

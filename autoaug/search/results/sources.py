@@ -43,5 +43,5 @@ def findings_on_sources(standings: Standings, findings: Findings) -> dict[str, A
         "gain_alone": (nothing if alone is control else gain(alone, control))
         if needs_other_rows and alone
         else None,
-        "turned_down": tuple(ladder.fallen) if ladder else (),
+        "turned_down": tuple(source for source in (ladder.fallen if ladder else ()) if source not in used),
     }
