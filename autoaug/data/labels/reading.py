@@ -82,7 +82,7 @@ def unknown_labels(table: pd.DataFrame, column: str, task: Task) -> Counter[Labe
     unknown: Counter[Label] = Counter()
     for cell in (cell for cell in counts if cell not in known):
         name = next(name for name in names_in(cell) if not task.match_cells([name], column))
-        if not may_be_placeholder(name) and number_of(name) != -1:
+        if not _means_no_label(name):
             unknown[name] += counts[cell]
     return unknown
 
@@ -97,8 +97,8 @@ def _shape(table: pd.DataFrame, column: str, task: Task, separator: str | None) 
     if shape := table.attrs.get("shapes", {}).get(column):
         return shape
     cells: list[Any] = [listed_tags(cell, column) for cell in cells_of(table[column]) if is_filled(cell)]
-    if are_flags(cells, task.outputs):
-        kind = type(cells[0][0])
+    if flags := _flag_lists(dict.fromkeys(cells), column, task.outputs):
+        kind = type(flags[0][0])
         return LabelShape(flags=True, yes=kind(1), no=kind(0))
     texts = {cell for cell in cells if isinstance(cell, str)}
     if separator is None and texts and not any(map(has_several, cells)):
@@ -186,8 +186,8 @@ def _label_cells(
     if not {list, dict, set, tuple}.isdisjoint(map(type, cells)):
         cells = [cell if isinstance(cell, str) else listed_tags(cell, column) for cell in cells]
     read = {cell: listed_tags(cell, column, separator) for cell in dict.fromkeys(cells) if cell is not None}
-    if are_flags(read.values(), len(classes) or None):
-        read = {cell: flagged(flags) for cell, flags in read.items()}  # type: ignore[arg-type]
+    if _flag_lists(read.values(), column, len(classes) or None):
+        read = {cell: flagged(found) if isinstance(found, tuple) else None for cell, found in read.items()}
     names = table.attrs.get("class_names", {}).get(column)
     is_named = names and (not classes or set(map(label_key, names)) & set(map(label_key, classes)))
     clean: Any = dict(enumerate(names)).get if is_named else _cleaned
@@ -198,6 +198,30 @@ def _label_cells(
         for cell, found in read.items()
     }
     return [cleaned.get(cell) for cell in cells]
+
+
+def _flag_lists(cells: Collection[Any], column: str, width: int | None) -> list[tuple[Any, ...]]:
+    """The lists with a 1 or a 0 for each tag, if that is how the column is written. Gaps have no say."""
+    lists = [cell for cell in cells if isinstance(cell, tuple) and cell]
+    if not lists or any(flag not in (0, 1) for flags in lists for flag in flags):
+        return []
+    plain = (_cleaned(cell) for cell in cells if not isinstance(cell, tuple))
+    others = [cell for cell in plain if cell is not None and not _means_no_label(cell)]
+    if not others and are_flags(lists, width):
+        return lists
+    # A list of ids names none of them twice.
+    sure = next((flags for flags in lists if len(set(flags)) < len(flags)), None)
+    if sure and (odd := [list(flags) for flags in lists if len(flags) != len(sure)] or others):
+        raise DataError(
+            f"The column {column!r} holds lists with a 1 or a 0 for each tag, such as {list(sure)}, but "
+            f"also {listed([str(odd[0])])}. Give every labelled row a list of the same length, and leave "
+            "the other cells blank."
+        )
+    return []
+
+
+def _means_no_label(label: Label) -> bool:
+    return may_be_placeholder(label) or number_of(label) == -1
 
 
 def _cleaned(cell: object) -> Label | None:

@@ -77,3 +77,17 @@ def test_known_tags_are_found_in_any_shape_and_an_unknown_one_is_named():
     task, table = MultiLabel(("a", "b", "x, y")), column(["b; a", "x, y", ["a", "c"], "?"])
     assert match_labels(table, "label", task) == [("a", "b"), ("x, y",), None, None]
     assert unknown_labels(table, "label", task) == {"c": 1}
+
+
+@pytest.mark.parametrize(("gap", "read"), [("", None), ("?", None), ("#N/A", None), ("-1", None), ("[]", ())])
+def test_a_gap_among_lists_of_flags_does_not_make_them_ids(gap, read):
+    table, labels = column([gap, "[1, 0, 1]", "[0, 1, 0]"]), [read, (0, 2), (1,)]
+    found = read_labels(table, "label")
+    assert (found.labels, found.task.shape.flags) == (labels, True)
+    assert match_labels(table, "label", found.task) == labels
+
+
+@pytest.mark.parametrize("odd", ["[1, 0]", "[1]", "[0, 0, 0, 1]", "skip"])
+def test_lists_of_flags_must_all_be_as_long(odd):
+    with pytest.raises(DataError, match="a list of the same length"):
+        read_labels(column(["[1, 0, 1]", "[0, 1, 0]", odd]), "label")
