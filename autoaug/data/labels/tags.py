@@ -17,6 +17,7 @@ from autoaug.errors import DataError
 _BRACKETED = re.compile(r"\[.*\]|\(.*\)|\{.*\}", re.DOTALL)
 _INNER = re.compile(r".[\[\]{}].")  # As in [red]|[blue], where the brackets belong to the tags.
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_BARE_ITEM = re.compile(r"\d+\.?\d*|True|False", re.ASCII)  # NumPy puts only spaces between these.
 _LONGEST_WRITTEN_LIST = 10_000
 _BRACKETS = "[]{}()"  # Around a list without quotes, as PostgreSQL writes {a,b}.
 # Marks that may stand between tags. The likelier one is in a name, the more it takes to suspect it.
@@ -98,6 +99,8 @@ def joining_mark(texts: Collection[str], matcher: ClassMatcher) -> str:
 
 def _written(text: str) -> object:
     """The list that a text spells out, as JSON, Python or NumPy write one. Any other text stays as it is."""
+    if text == "set()":
+        return []
     if len(text) > _LONGEST_WRITTEN_LIST or not _BRACKETED.fullmatch(text):
         return text
     with suppress(ValueError, RecursionError):
@@ -105,6 +108,8 @@ def _written(text: str) -> object:
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         if not _QUOTED.sub("", text[1:-1]).strip(", \n"):  # Python would read ['a' 'b'] as one label.
             return [ast.literal_eval(tag) for tag in _QUOTED.findall(text)]
+        if text[0] == "[" and all(map(_BARE_ITEM.fullmatch, items := text[1:-1].split())):
+            return list(map(ast.literal_eval, items))
         if isinstance(found := ast.literal_eval(text), list | dict):
             return found
     return text

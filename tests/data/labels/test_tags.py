@@ -22,6 +22,7 @@ def column(cells):
         (["card", "['card', 'refund']", '["refund"]', "[]", ""], {}),
         (["card", "['card' 'refund']", "refund", "[]", "N/A"], {}),
         (["card", '{"choices": ["card", "refund"]}', "refund", '{"choices": []}', ["TODO"]], {}),
+        (["{'card'}", "{'refund', 'card'}", "{'refund'}", "set()", ""], {}),
         (["card", "refund | card", "refund|", "[]", " "], {}),
         (["card", "card, refund", "refund", ",", None], {"separator": ","}),
         (["{card}", "{card,refund}", "{refund}", "{}", None], {"separator": ","}),
@@ -91,3 +92,16 @@ def test_a_gap_among_lists_of_flags_does_not_make_them_ids(gap, read):
 def test_lists_of_flags_must_all_be_as_long(odd):
     with pytest.raises(DataError, match="a list of the same length"):
         read_labels(column(["[1, 0, 1]", "[0, 1, 0]", odd]), "label")
+
+
+@pytest.mark.parametrize(
+    ("cells", "labels"),
+    [
+        (["[1 0 1]", "[0 1\n 0]"], [(0, 2), (1,)]),
+        (["[1. 0. 1.]", "[0. 1. 0.]"], [(0, 2), (1,)]),
+        (["[ True False  True]", "[False  True False]"], [(0, 2), (1,)]),
+        (["[ 2 17]", "[5]", "[]"], [(2, 17), (5,), ()]),
+    ],
+)
+def test_arrays_of_numbers_are_read_as_numpy_prints_them(cells, labels):
+    assert read_labels(column(cells), "label").labels == labels
