@@ -28,6 +28,7 @@ from autoaug.data.wording import counted, listed
 from autoaug.errors import DataError
 
 _FAILED_FORMULAS = frozenset({"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"})
+_SLIPS = 0.005  # The share of different cells that may name one id twice by mistake.
 _MOST_CODES = 20  # So few different decimals, each used again and again, may be codes as well as scores.
 
 
@@ -159,7 +160,7 @@ def _guess_task(counts: Counter[Label], column: str) -> TaskName:
     commas = [cell.split(",") for cell in decimals if isinstance(cell, str) and "," in cell]
     thousands = all(len(after) == 3 for _, after in commas)
     two_labels = all(len(before) == len(after) and before < after for before, after in commas)
-    if commas and (thousands or two_labels):
+    if commas and (thousands or two_labels or _may_join_ids(commas, counts)):
         raise DataError(
             f"Can't tell what the comma means in labels such as {','.join(commas[0])!r} (column {column!r}). "
             "Pass --task regression if it is a decimal comma, or --task classification if it is part of a "
@@ -176,6 +177,15 @@ def _guess_task(counts: Counter[Label], column: str) -> TaskName:
             "they are scores. If a decimal is a slip, correct it."
         )
     return "regression"
+
+
+def _may_join_ids(commas: Sequence[Sequence[str]], labels: Collection[Label]) -> bool:
+    """Whether the numbers on both sides of most commas are also labels by themselves."""
+    alone = set(map(label_key, labels))
+    joined = sum(alone.issuperset(parts) for parts in commas)
+    # That is true of many scores too. But some scores are like 3,3 or 3,05, which join no two ids.
+    only_scores = sum(before == after or after.startswith("0") for before, after in commas)
+    return 2 * joined > len(commas) and only_scores <= _SLIPS * len(commas)
 
 
 def _label_cells(

@@ -105,3 +105,17 @@ def test_lists_of_flags_must_all_be_as_long(odd):
 )
 def test_arrays_of_numbers_are_read_as_numpy_prints_them(cells, labels):
     assert read_labels(column(cells), "label").labels == labels
+
+
+def test_ids_joined_by_commas_are_not_taken_for_scores():
+    table = column([*map(str, range(28)), "2,17", "8,20", "0,15", "3,10"])
+    with pytest.raises(DataError, match="--label-separator ','"):
+        read_labels(table, "label")
+    assert read_labels(table, "label", separator=",").task.name == "multi-label"
+
+
+@pytest.mark.parametrize(("top", "steps"), [(5, 5), (10, 2), (10, 10), (100, 10), (30, 100)])
+def test_scores_with_decimal_commas_are_read_though_their_parts_are_scores_too(top, steps):
+    scores = [step / steps for step in range(top * steps + 1)]
+    found = read_labels(column([f"{score:g}".replace(".", ",") for score in scores]), "label")
+    assert (found.task.name, found.labels) == ("regression", scores)
