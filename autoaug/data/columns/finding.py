@@ -13,7 +13,7 @@ import pandas as pd
 from autoaug.data.columns import names
 from autoaug.data.columns.cells import cells_of, is_filled
 from autoaug.data.labels.reading import match_labels
-from autoaug.data.labels.tag_columns import NO, YES, with_tag_lists
+from autoaug.data.labels.tag_columns import could_be_tag_column, with_tag_lists
 from autoaug.data.rows import Label
 from autoaug.data.tasks import MultiLabel, Task
 from autoaug.data.wording import listed
@@ -102,7 +102,7 @@ def find_columns(
                 f"There is no label column in {source}, only {listed(table.columns, 30)}. "
                 "Add a column named label, apart from the text by a comma, a semicolon or a tab."
             )
-        if label is None and len(flags := [name for name in free if _are_flags(cells[name])]) > 1:
+        if label is None and len(flags := [name for name in free if could_be_tag_column(cells[name])]) > 1:
             options = " ".join(f"--label {shlex.quote(str(name))}" for name in flags[:3]) + " ..." * (
                 len(flags) > 3
             )
@@ -223,10 +223,6 @@ def _label_by_name(free: list[str], sample: pd.DataFrame, classes: Sequence[Labe
     if label is None:
         label = _called(free, *names.LABEL, *names.CLASS_NAME)
     return label if label is not None else _only(free, lambda name: names.folded(name).endswith("_label"))
-
-
-def _are_flags(cells: list) -> bool:
-    return bool(cells) and {str(cell).lower() for cell in cells} <= YES | NO
 
 
 def _is_label_question(name: str) -> bool:

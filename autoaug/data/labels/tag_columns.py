@@ -13,8 +13,8 @@ from autoaug.data.labels.spelling import label_key
 from autoaug.data.wording import listed
 from autoaug.errors import DataError
 
-YES = frozenset({"1", "true", "t", "yes", "y", "x", "✓", "✔"})
-NO = frozenset({"0", "false", "f", "no", "n", "-"})
+_YES = frozenset({"1", "true", "t", "yes", "y", "x", "✓", "✔"})
+_NO = frozenset({"0", "false", "f", "no", "n", "-"})
 
 
 def with_tag_lists(table: pd.DataFrame, columns: Sequence[str]) -> tuple[pd.DataFrame, str]:
@@ -55,16 +55,24 @@ def without_tag_lists(table: pd.DataFrame, name: str, shape: LabelShape, new: Se
     return narrower
 
 
+def could_be_tag_column(filled: Sequence[Any]) -> bool:
+    marks = set(map(_mark, set(map(str, filled))))
+    return None not in marks and bool(marks - {"unknown"})
+
+
+def _mark(cell: str) -> str | None:
+    key = label_key(cell)
+    if key in _YES or key in _NO:
+        return "yes" if key in _YES else "no"
+    return "unknown" if key == "-1" or may_be_placeholder(cell) else None
+
+
 def _marks(column: list[Any], name: str) -> list[str | None]:
     cells = [str(cell) if is_filled(cell) else None for cell in column]
     marks: dict[str | None, str | None] = {None: None}
     for cell in sorted(set(filter(None, cells))):
-        key = label_key(cell)
-        if key in YES or key in NO:
-            marks[cell] = "yes" if key in YES else "no"
-        elif key == "-1" or may_be_placeholder(cell):
-            marks[cell] = "unknown"
-        else:
+        marks[cell] = _mark(cell)
+        if marks[cell] is None:
             raise DataError(
                 f"Several --label columns are multi-label data, with a column for each tag, but {name!r} "
                 f"holds {listed([cell])}. Write 1 or 0 there, or give --label once."

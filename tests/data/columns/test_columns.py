@@ -59,3 +59,9 @@ def test_an_optional_label_is_found_only_by_name_or_by_known_classes():
     assert find_columns(rows, need_label=False, classes=("billing", "bug")).label == "team"
     coded = table(text="prose", label="digit", label_text="class")
     assert find_columns(coded, need_label=False, classes=(0, 1)).label == "label"
+
+
+def test_every_column_that_could_be_a_tags_is_suggested():
+    tags = {"card": [1.0, 0.0, None] * 4, "login": ["1", "0", "?"] * 4, "refund": [0, 1] * 6}
+    with pytest.raises(DataError, match=r"name them all: --label card --label login --label refund$"):
+        find_columns(table(text="prose", team="class").assign(**tags, notes="?"))
