@@ -37,7 +37,7 @@ def checked_rows_file(path: str | os.PathLike[str], inputs: Sequence[object], fo
 
 def write_rows(target: Path, rows: AugmentedRows, task: Task) -> None:
     labels = [
-        task.shape.cell(each, task.classes) if isinstance(each, tuple | list) else each
+        task.shape.label_cell(each, task.classes) if isinstance(each, tuple | list) else each
         for each in rows.labels
     ]
     pairs = {"text_pair": rows.pairs} if any(rows.pairs) else {}

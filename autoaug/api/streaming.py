@@ -153,8 +153,7 @@ class Stream:
         assert self.task is not None
         shape = self.task.shape
         tags: Sequence[Any] = label if shape.flags else [self._spellings.get(tag, tag) for tag in label]
-        cell = shape.cell(tags, self.task.classes)
-        return "[]" if cell == "" else cell  # A blank cell would say that it has no label.
+        return shape.label_cell(tags, self.task.classes)
 
     def augmented_table(self, batch: pd.DataFrame) -> tuple[pd.DataFrame, AugmentedRows]:
         """The batch with its copies. A row that can't be used stays in its place, alone."""

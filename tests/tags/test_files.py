@@ -9,6 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 import autoaug
+from autoaug.api.rows_out import write_rows
 from autoaug.cli import app
 from autoaug.data.loading import load_dataset, load_splits
 from autoaug.data.options import DataOptions
@@ -150,3 +151,18 @@ def test_a_full_column_is_not_taken_in_silence_beside_a_partly_labelled_one():
     teams = ["billing", "bug"] * 3 + [None] * 14
     table = pd.DataFrame({"text": tagged(20)[0], "Category": ["mail", "web"] * 10, "Team": teams})
     assert "and not from the partly filled 'Team'" in load_dataset(table, DataOptions()).notes[0]
+
+
+def trained_rows(source, output):
+    found = load_dataset(source, DataOptions())
+    rows = autoaug.load_policy("builtin:none").augment(
+        found.train.texts, found.train.labels, classes=found.task
+    )
+    write_rows(output, rows, found.task)
+    return output
+
+
+def test_trained_rows_with_no_tags_are_still_labelled_when_read_again(tmp_path):
+    written = trained_rows(joined(tmp_path, "|"), tmp_path / "trained.csv")
+    labels = load_dataset(written, DataOptions()).train.labels
+    assert () in labels and labels == list(map(tuple, LABELS[:-1]))

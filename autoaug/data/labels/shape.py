@@ -22,5 +22,10 @@ class LabelShape:
             return [self.mark(tag in tags) for tag in classes]
         return list(tags) if self.separator is None else self.separator.join(map(str, tags))
 
+    def label_cell(self, tags: Sequence[Label], classes: Sequence[Label]) -> Any:
+        """For a column of labels, where a blank cell would say that a row with no tags has no label."""
+        cell = self.cell(tags, classes)
+        return "[]" if cell == "" else cell
+
     def mark(self, has_tag: bool) -> Name:
         return self.yes if has_tag else self.no
