@@ -7,18 +7,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from autoaug.data.columns.names import ADDED_BY_TRAIN, are_as_train_writes
 from autoaug.data.formats.writing import checked_output, write_chunks
 from autoaug.data.tasks import Task
 from autoaug.errors import DataError
 from autoaug.policy.augmented import AugmentedRows
 
-# The last three are those of `augment`, so reading the file again keeps each row with its copies.
-_ADDED = ["origin", "weight", "source", "op", "target"]
-
 
 def checked_rows_file(path: str | os.PathLike[str], inputs: Sequence[object], folder: Path) -> Path:
     """Refuse, before any training, a path that can't be written or that would cost a file."""
-    target = checked_output(path, inputs, "train --rows-out", _is_own, "--rows-out")
+    target = checked_output(path, inputs, "train --rows-out", are_as_train_writes, "--rows-out")
     place = target.resolve()
     folders = [Path(each).expanduser() for each in inputs if isinstance(each, str | os.PathLike)]
     if target.exists() and any(place.is_relative_to(each.resolve()) for each in folders):
@@ -42,9 +40,5 @@ def write_rows(target: Path, rows: AugmentedRows, task: Task) -> None:
     ]
     pairs = {"text_pair": rows.pairs} if any(rows.pairs) else {}
     added = [rows.origins, rows.weights, pd.array(rows.source, dtype="Int64"), rows.ops, rows.targets]
-    columns = {"text": rows.texts, **pairs, "label": labels, **dict(zip(_ADDED, added, strict=True))}
+    columns = {"text": rows.texts, **pairs, "label": labels, **dict(zip(ADDED_BY_TRAIN, added, strict=True))}
     write_chunks(target, [pd.DataFrame(columns)])
-
-
-def _is_own(columns: Sequence[str]) -> bool:
-    return list(columns[-len(_ADDED) :]) == _ADDED

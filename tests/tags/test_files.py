@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 import autoaug
-from autoaug.api.rows_out import write_rows
+from autoaug.api.rows_out import checked_rows_file, write_rows
 from autoaug.cli import app
 from autoaug.data.loading import load_dataset, load_splits
 from autoaug.data.options import DataOptions
@@ -166,3 +166,16 @@ def test_trained_rows_with_no_tags_are_still_labelled_when_read_again(tmp_path):
     written = trained_rows(joined(tmp_path, "|"), tmp_path / "trained.csv")
     labels = load_dataset(written, DataOptions()).train.labels
     assert () in labels and labels == list(map(tuple, LABELS[:-1]))
+
+
+def test_augment_and_train_replace_their_own_files_and_not_each_others(tmp_path):
+    source, model = joined(tmp_path, "|"), tmp_path / "model"
+    trained, augmented = trained_rows(source, tmp_path / "trained.csv"), tmp_path / "more.csv"
+    assert checked_rows_file(trained, [], model) == trained
+    with pytest.raises(DataError, match="not what `autoaug augment` writes"):
+        autoaug.augment_file("builtin:none", source, trained)
+    pd.read_csv(source).assign(id=1, origin="mail", weight=2).to_csv(source, index=False)
+    for _ in range(2):
+        autoaug.augment_file("builtin:none", source, augmented)
+    with pytest.raises(DataError, match="not what `autoaug train --rows-out` writes"):
+        checked_rows_file(augmented, [], model)

@@ -29,6 +29,9 @@ PAIRS = (
     ("premise", "hypothesis"),
     ("question", "sentence"),
 )
+# After the label in the file of `train --rows-out`. The last three are those of `augment`, so reading the
+# file again keeps each row with its copies.
+ADDED_BY_TRAIN = ("origin", "weight", "source", "op", "target")
 KNOWN = TEXT | LABEL | {name for pair in PAIRS for name in pair}
 
 
@@ -73,7 +76,14 @@ def added_by_augment(columns: Iterable[object]) -> dict[str, str]:
 
 def ends_as_augment_writes(columns: Sequence[object]) -> bool:
     """Not so once the user has added a column of their own."""
-    return str(columns[-1]) in added_by_augment(columns).values() if columns else False
+    if not columns or are_as_train_writes(columns):
+        return False
+    return str(columns[-1]) in added_by_augment(columns).values()
+
+
+def are_as_train_writes(columns: Sequence[object]) -> bool:
+    """All of them count, since `augment` ends alike for a table whose last columns are origin and weight."""
+    return tuple(name for name in columns if name != "text_pair") == ("text", "label", *ADDED_BY_TRAIN)
 
 
 def ends_as_predict_writes(columns: Iterable[object]) -> bool:
