@@ -104,7 +104,7 @@ def score_models(
 
 
 def _common_task(names: list[str], folders: list[Path], cards: list[Card]) -> Task:
-    """It has the classes of all the models, since a later model may have more."""
+    """It has the classes and tag columns of all the models, since a later model may have more."""
     first, *others = (read_task(folder, card) for folder, card in zip(folders, cards, strict=True))
     classes = list(first.classes)
     for name, card, other in zip(names[1:], cards[1:], others, strict=True):
@@ -116,7 +116,10 @@ def _common_task(names: list[str], folders: list[Path], cards: list[Card]) -> Ta
             raise ModelError(f"{names[0]} is for {kinds[0]}, and {name} for {kinds[1]}. Score them apart.")
         known = ClassMatcher(classes)
         classes = classes + [each for each in other.classes if known.index(each) is None]
-    return replace(first, classes=tuple(classes))
+    columns = (str(name) for task in (first, *others) for name in task.shape.columns or task.classes)
+    shape = replace(first.shape, columns=tuple(dict.fromkeys(columns)))
+    has_columns = any(task.shape.columns for task in (first, *others))
+    return replace(first, classes=tuple(classes), shape=shape if has_columns else first.shape)
 
 
 def _fresh(rows: Rows, names: list[str], seen: list[list[bool] | None], notes: list[str]) -> Rows:

@@ -10,10 +10,13 @@ from typer.testing import CliRunner
 
 import autoaug
 from autoaug.api.rows_out import checked_rows_file, write_rows
+from autoaug.api.scored_rows import read_scored_rows
+from autoaug.api.scoring import _common_task
 from autoaug.cli import app
 from autoaug.data.loading import load_dataset, load_splits
 from autoaug.data.options import DataOptions
 from autoaug.errors import ConfigError, DataError
+from autoaug.training.card import Card
 from tests.tags.samples import TAGS, tag_policy, tagged, write_csv
 
 TEXTS, LABELS = tagged(13)
@@ -179,3 +182,21 @@ def test_augment_and_train_replace_their_own_files_and_not_each_others(tmp_path)
         autoaug.augment_file("builtin:none", source, augmented)
     with pytest.raises(DataError, match="not what `autoaug train --rows-out` writes"):
         checked_rows_file(augmented, [], model)
+
+
+def test_models_are_scored_on_the_tag_columns_of_them_all(tmp_path):
+    source, cards = in_columns(tmp_path), []
+    (tmp_path / "config.json").write_text('{"problem_type": "multi_label_classification"}')
+    for tags in (TAGS[:2], TAGS):
+        found = load_dataset(source, DataOptions(label=tags))
+        read = {"classes": tags, "pairs": False, "columns": found.columns, "label_shape": found.task.shape}
+        trained = {"policy": "none", "model": "small", "recipe": {}, "seed": 0, "labels": {}}
+        cards.append(Card(**read, **trained, metric="micro-f1", scores={}))
+    task, given = (
+        _common_task(["old", "new"], [tmp_path] * 2, cards),
+        dict.fromkeys(["text", "text_pair", "label"]),
+    )
+    rows, _ = read_scored_rows(source, task, cards[0], given, None, None)
+    assert rows.labels == list(map(tuple, LABELS[:-1]))
+    with pytest.raises(DataError, match="--label card --label login"):
+        read_scored_rows(pd.read_csv(source).drop(columns="refund"), task, cards[0], given, None, None)
