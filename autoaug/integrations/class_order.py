@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from autoaug.data.labels.spelling import ClassMatcher
-from autoaug.data.labels.tags import are_flags
+from autoaug.data.labels.tags import are_flags, has_several
 from autoaug.data.rows import Label
 from autoaug.data.tasks import MultiLabel, task_of
 from autoaug.errors import PolicyError
@@ -27,7 +27,12 @@ class ClassOrder:
     def class_rows(self, policy: Policy, labels: list[Label]) -> AugmentedRows:
         return self._numbered(policy.class_rows(self._named(labels), classes=self.classes))
 
+    def plain(self, labels: Sequence[Label]) -> list[Label]:
+        """Unless the labels are tags, a list of one is that label."""
+        return list(labels) if self.tagged else list(map(_only_label, labels))
+
     def _named(self, labels: list[Label]) -> list[Label]:
+        labels = self.plain(labels)
         if not self.ids:
             return labels
         names: dict[Label, Label] = dict(enumerate(self.classes or ()))
@@ -58,8 +63,9 @@ def class_order(
     given = None if classes is None else tuple(inputs.as_labels(classes, "classes"))
     config = getattr(model, "config", None)
     width = getattr(config, "num_labels", None)
-    tagged = any(isinstance(label, list | tuple) for label in labels)
-    _refuse_another_task(getattr(config, "problem_type", None), tagged)
+    problem_type = getattr(config, "problem_type", None)
+    tagged = are_tags(policy, labels, problem_type)
+    _refuse_another_task(problem_type, tagged)
     feature = getattr(feature, "feature", feature)  # That of a list's items.
     if width == 1 and not given and not tagged:
         return ClassOrder(())
@@ -72,7 +78,7 @@ def class_order(
         _refuse_another_order(*known[0], source, other)
     if tagged:
         return ClassOrder(known[0][1] if known else _tags(policy, labels, width), tagged=True)
-    numbers = not any(isinstance(label, str) for label in labels)
+    numbers = not any(isinstance(_only_label(label), str) for label in labels)
     if not known and width and numbers:
         return ClassOrder(_unnamed(policy, width), ids=True)
     if not known:
@@ -84,6 +90,24 @@ def class_order(
 
     _, names = known[0]
     return ClassOrder(names, ids=bool(names) and numbers and (bool(width) or _has_ids(feature)))
+
+
+def are_tags(policy: Policy, labels: Sequence[Label], problem_type: str | None = None) -> bool:
+    """Lists are, if some row has two, or if the model or the policy is multi-label."""
+    lists = {tuple(label) for label in labels if isinstance(label, list | tuple)}
+    is_expected = problem_type == MultiLabel.problem_type or isinstance(policy.record.task, MultiLabel)
+    return bool(lists) and (is_expected or are_flags(lists) or any(map(has_several, lists)))
+
+
+def _only_label(label: Label) -> Label:
+    if not isinstance(label, list | tuple):
+        return label
+    if not label:
+        raise PolicyError(
+            "A row has an empty list of labels. No row has two, so these are plain classes, and that row has "
+            "no label. Drop such rows, or use a multi-label policy or model."
+        )
+    return label[0]
 
 
 def check_width(classes: Sequence[Label], model: Any) -> None:

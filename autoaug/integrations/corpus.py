@@ -31,10 +31,11 @@ class Corpus:
     ) -> None:
         self.texts = inputs.as_texts(texts, "texts")
         self.pairs = None if pairs is None else inputs.as_texts(pairs, "pairs", len(self.texts))
-        self.labels: list[Label] = inputs.as_labels(labels, "labels", len(self.texts))
+        labels = inputs.as_labels(labels, "labels", len(self.texts))
         if not self.texts:
             raise PolicyError("There are no training rows to augment.")
-        self._order = class_order(policy, self.labels, classes, feature=feature, model=model)
+        self._order = class_order(policy, labels, classes, feature=feature, model=model)
+        self.labels: list[Label] = self._order.plain(labels)
         self._seed, self._epoch, self._text_only = seed, epoch, text_only
         self._policy = policy.fit(self.texts, self.pairs)
         self.first = self._augment(epoch)

@@ -11,7 +11,7 @@ from autoaug.data.columns.finding import Columns
 from autoaug.edits.operations import NEED_FITTING
 from autoaug.errors import PolicyError, offer
 from autoaug.integrations import tables
-from autoaug.integrations.class_order import ClassOrder, check_width, class_order
+from autoaug.integrations.class_order import ClassOrder, are_tags, check_width, class_order
 from autoaug.policy import inputs
 from autoaug.policy.methods import text_operations
 from autoaug.policy.policy import Policy
@@ -59,11 +59,14 @@ def augment_dataset(
     texts, labels, pairs = tables.read_roles(sample, columns)
     labels = inputs.as_labels(labels, "labels")
 
-    is_enough = len(sample) < tables.SAMPLE_ROWS or policy.classes or classes is not None
+    # Lists of one label are tags after all if a later row has two.
+    may_be_tags = any(isinstance(label, list | tuple) for label in labels) and not are_tags(policy, labels)
+    are_known = (policy.classes or classes is not None) and not may_be_tags
+    is_enough = len(sample) < tables.SAMPLE_ROWS or are_known
     seen = labels if is_enough else _distinct(dataset, str(columns.label))
     order = class_order(policy, seen, classes, model=model)
     if order.classes is None:
-        order = ClassOrder(policy.class_rows(seen).classes)
+        order = ClassOrder(policy.class_rows(order.plain(seen)).classes)
     check_width(order.classes or (), model)
     # Trying the policy here shows a mistake before any worker starts, and loads its synonym table.
     order.augment(policy, texts[:0], labels[:0], text_only=text_only)

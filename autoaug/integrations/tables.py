@@ -49,10 +49,13 @@ def augmented_table(table: pa.Table, columns: Columns, rows: AugmentedRows) -> p
     """Copies keep their row's other columns, and rows from class names leave them empty."""
     taken = table.take(pa.array(rows.source, pa.int64()))
     result = dict(zip(taken.column_names, taken.columns, strict=True))
+    labels: list[Any] = rows.labels
+    if pa.types.is_nested(table.schema.field(columns.label).type):  # Plain classes may come as lists of one.
+        labels = [label if isinstance(label, list | tuple) else [label] for label in labels]
     for name, values in (
         (columns.text, rows.texts),
         (columns.text_pair, rows.pairs),
-        (columns.label, rows.labels),
+        (columns.label, labels),
     ):
         if name is not None:
             result[name] = pa.array(values, table.schema.field(name).type)

@@ -1,9 +1,12 @@
 from types import SimpleNamespace
 
+import pyarrow as pa
 import pytest
 
 from autoaug.errors import PolicyError
+from autoaug.integrations import tables
 from autoaug.integrations.corpus import Corpus
+from tests.tags.samples import TAGS, tag_policy
 
 TEXTS = ["my parcel is very late", "the invoice is wrong again", "the screen went dark"]
 SHUFFLED = ["shipping", "billing", "bug"]
@@ -66,6 +69,7 @@ def test_a_model_with_one_output_makes_whole_numbers_scores(make_policy):
         ([0, 1, 2], {"model": UNNAMED}, "which id is which class"),
         ([0, 1, 2], {"feature": column(sorted(SHUFFLED)), "model": model(SHUFFLED)}, "same order"),
         ([0, 1, -1], {"feature": column(SHUFFLED)}, "-1 is not a class id"),
+        ([["bug"], ["billing"], []], {}, "that row has no label"),
         (SHUFFLED, {"model": model(["LABEL_0", "LABEL_1"])}, "num_labels=3"),
         ([0, 1, 2], {"model": model(SHUFFLED, "multi_label_classification")}, "multi-label"),
     ],
@@ -73,3 +77,27 @@ def test_a_model_with_one_output_makes_whole_numbers_scores(make_policy):
 def test_an_order_that_could_be_wrong_is_refused(make_policy, labels, source, message):
     with pytest.raises(PolicyError, match=message):
         Corpus(make_policy(), TEXTS, labels, **source)
+
+
+@pytest.mark.parametrize(
+    ("labels", "source"),
+    [
+        (SHUFFLED, {}),
+        (SHUFFLED, {"classes": SHUFFLED}),
+        ([0, 1, 2], {"model": model(SHUFFLED, "single_label_classification")}),
+    ],
+)
+def test_lists_of_one_label_are_plain_classes_and_stay_lists_in_a_table(make_policy, labels, source):
+    table = pa.table({"text": TEXTS, "label": [[label] for label in labels]})
+    corpus = Corpus(make_policy(), TEXTS, table["label"].to_pylist(), **source)
+    plain = Corpus(make_policy(), TEXTS, labels, **source).first
+    assert (corpus.is_tagged, corpus.first) == (False, plain)
+    written = tables.augmented_table(table, tables.find_roles(table, None, None, None), corpus.first)
+    assert written["label"].to_pylist() == [[label] for label in plain.labels]
+
+
+def test_lists_are_tags_if_a_row_has_two_or_the_model_or_policy_is_multi_label(make_policy):
+    ones, tagger = [["bug"], ["billing"], []], model(SHUFFLED, "multi_label_classification")
+    assert Corpus(make_policy(), TEXTS, [*ones[:2], ["bug", "billing"]], classes=SHUFFLED).is_tagged
+    assert Corpus(make_policy(), TEXTS, ones, model=tagger).is_tagged
+    assert Corpus(tag_policy(), TEXTS, [[tag] for tag in TAGS]).is_tagged
