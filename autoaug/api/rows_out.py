@@ -39,6 +39,8 @@ def write_rows(target: Path, rows: AugmentedRows, task: Task) -> None:
         for each in rows.labels
     ]
     pairs = {"text_pair": rows.pairs} if any(rows.pairs) else {}
-    added = [rows.origins, rows.weights, pd.array(rows.source, dtype="Int64"), rows.ops, rows.targets]
+    # An extra row's number is in another file, and would tie it to a labelled row that has the same.
+    sources = [None if each == "extra" else row for row, each in zip(rows.source, rows.origins, strict=True)]
+    added = [rows.origins, rows.weights, pd.array(sources, dtype="Int64"), rows.ops, rows.targets]
     columns = {"text": rows.texts, **pairs, "label": labels, **dict(zip(ADDED_BY_TRAIN, added, strict=True))}
     write_chunks(target, [pd.DataFrame(columns)])

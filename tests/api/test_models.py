@@ -180,6 +180,8 @@ def test_a_winner_with_added_rows_is_trained_again_from_its_files(small_model, p
     assert (list(written["text"]), list(written["origin"])) == (used.texts, used.origins)
     assert np.allclose(list(written["target"]), used.targets, atol=1e-5)
     assert np.allclose(list(written["weight"]), used.weights, atol=1e-5)
+    read_again = autoaug.describe_data(tmp_path / "rows.jsonl")
+    assert read_again.rows == 30 and sum("Left out" in note for note in read_again.notes) == 2
     guessed = card.added["pseudo-label"]
     assert f"30 labelled texts, 12 extra rows and {guessed} unlabelled" in (output / "README.md").read_text()
 

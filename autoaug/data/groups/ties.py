@@ -1,5 +1,6 @@
 """The columns of a table that say which rows belong together: the user's, and those that autoaug adds."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
@@ -16,7 +17,15 @@ from autoaug.data.wording import counted
 from autoaug.errors import DataError, offer
 
 SOURCE_TEXT = "source_text"
-_EXTRA_OP = "extra"
+_FROM_NAMES = (
+    "that autoaug augment made from the names of classes. They are not real examples, and a policy that "
+    "uses such rows makes its own."
+)
+# By the op of a row that has no source.
+_WHY_LEFT_OUT = {
+    "extra": "that autoaug took from a file of extra rows. To train on them, give it with --extra-rows.",
+    "pseudo_label": "whose labels autoaug had only guessed. To learn from them, give them with --unlabeled.",
+}
 
 
 @dataclass
@@ -93,23 +102,15 @@ def _texts_in(cell: object) -> Iterator[str]:
 
 def without_appended_rows(table: pd.DataFrame, split: str, notes: list[str]) -> pd.DataFrame:
     """Without the rows that `augment` made from no row of its input, since scoring them would mislead."""
-    named, extra = np.zeros(len(table), bool), np.zeros(len(table), bool)
+    reasons = np.full(len(table), "", object)
     for added in _added_columns(table):
         cells = zip(texts_of(table[added["source"]]), texts_of(table[added["op"]]), strict=True)
-        ops = np.array(["" if source.strip() else op.strip() for source, op in cells], object)
-        extra |= ops == _EXTRA_OP
-        named |= (ops != "") & (ops != _EXTRA_OP)
-    if named.any():
-        notes.append(
-            f"Left out {counted(int(named.sum()), f'{split} row')} that autoaug augment made from the names "
-            "of classes. They are not real examples, and a policy that uses such rows makes its own."
-        )
-    if extra.any():
-        notes.append(
-            f"Left out {counted(int(extra.sum()), f'{split} row')} that autoaug augment took from a file of "
-            "extra rows. To train on them, give that file with --extra-rows."
-        )
-    return table[~(named | extra)].reset_index(drop=True) if (named | extra).any() else table
+        for row, (source, op) in enumerate(cells):
+            if op.strip() and not source.strip():
+                reasons[row] = _WHY_LEFT_OUT.get(op.strip(), _FROM_NAMES)
+    left_out = Counter(filter(None, reasons))
+    notes += (f"Left out {counted(rows, f'{split} row')} {reason}" for reason, rows in left_out.items())
+    return table[reasons == ""].reset_index(drop=True) if left_out else table
 
 
 def _added_columns(table: pd.DataFrame) -> list[dict[str, str]]:
