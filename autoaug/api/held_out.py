@@ -1,6 +1,7 @@
 """Predictions for rows that a model did not train on, which calibrate it. Test rows have no part in them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import torch
@@ -23,16 +24,20 @@ class HeldOut:
     logits: torch.Tensor
 
     @classmethod
-    def from_folds(cls, inputs: Inputs, method: Method, recipe: Recipe, seed: int) -> "HeldOut":
+    def from_folds(
+        cls, inputs: Inputs, method: Method, recipe: Recipe, seed: int, tell: Callable[[str], None]
+    ) -> "HeldOut":
         """Trains a model for each fold, which overwrites any earlier model of this encoder."""
         inputs, method = _with_a_quicker_student(inputs, method)
-        evaluation, scored, logits = inputs.evaluation, list[int](), []
+        evaluation, scored, fits, logits = inputs.evaluation, list[int](), [], []
         for fit in evaluation.fits():
+            if len(scored) < _ENOUGH_ROWS:
+                fits.append(fit)
+                scored += fit.scored
+        for number, fit in enumerate(fits, 1):
+            tell(f"Training on fold {number} of {len(fits)}.")
             trained = inputs.train(fit.trained, method, evaluation.recipe_of_a_fit(recipe), seed + fit.fold)
             logits.append(saved_logits(trained.model, evaluation.rows.take(fit.scored)))
-            scored += fit.scored
-            if len(scored) >= _ENOUGH_ROWS:
-                break
         return cls(evaluation, evaluation.rows.take(scored), torch.cat(logits))
 
     def fold_score(self) -> FoldScore:

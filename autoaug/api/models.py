@@ -158,6 +158,11 @@ def train_model(
     card = save_model(trained.model, card, folder, splits.train, onnx)
     if rows_file:
         write_rows(rows_file, trained.rows, splits.task)
+    if 0 < (guessed := card.added.get("pseudo-label", 0)) < plan.unlabeled:
+        tell(
+            f"It kept {guessed:,} of the {plan.unlabeled:,} unlabelled texts. Those unlike the labelled ones "
+            "are dropped, and a policy may keep only the surest guesses."
+        )
     tell(*outcome.notes, *_remember(card, trained.rows))
     if not card.readme:
         tell(f"The README.md in {folder} is your own, so it was kept and no model card was written.")
@@ -179,7 +184,8 @@ def _train(
         # Folds calibrate a classifier. To a model of scores they give only a score, which it may have anyway.
         if not evaluation.final_training_validates and (splits.task.has_classes or not splits.unseen):
             tell("There are no validation rows, so it first cross-validates, to see how often it is right.")
-            held_out = HeldOut.from_folds(inputs, method, recipe, plan.search_seed)
+            held_out = HeldOut.from_folds(inputs, method, recipe, plan.search_seed, tell)
+            tell("Training the model itself, on all the training rows.")
         # Only scored rows have a recorded score to match, which takes the recorded number of threads.
         with using_threads((splits.unseen and plan.options.cpus_per_trial) or torch.get_num_threads()):
             outcome, trained = train_final(inputs, method, recipe, plan.seeds[0])

@@ -76,7 +76,5 @@ def train(
         say(card_words.tags_sentence(card))
     command = f"autoaug predict {shlex.quote(str(saved.folder))} new-texts.csv -o labelled.csv"
     if card.calibration and card.calibration.sure:
-        say("\nNext, label a file of new texts, and mark the unsure rows for a person to check:")
-        say(f"    {command} --mark-unsure")
-    else:
-        say(f"\nNext, label a file of new texts:\n    {command}")
+        command += " --mark-unsure"
+    say(f"\nNext, label new texts. Put your own file's name in place of new-texts.csv:\n    {command}")

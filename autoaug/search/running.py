@@ -58,7 +58,9 @@ class Workers:
         cluster = self._cluster
         dashboard = cluster.dashboard_url and f"{cluster.dashboard_url}/{self.actors.page()}"
         if dashboard:
-            watcher.tell(f"Trials in Ray's dashboard: {dashboard} ({cluster.token_hint})")
+            watcher.tell(
+                f"Only to debug the workers, open Ray's dashboard: {dashboard} ({cluster.token_hint})"
+            )
         schedule = Runs(runs, self.actors.slots, dashboard, watcher, ship_model=not cluster.is_local)
         try:
             with suppress(OutOfTimeError):

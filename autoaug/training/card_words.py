@@ -48,11 +48,14 @@ def confidence_sentence(card: Card) -> str:
     rows = counted(found.rows, "held-out row")
     if sure := found.sure:
         is_firm = sure.share * found.rows >= _ROWS_FOR_A_FIRM_THRESHOLD
-        return (
-            f"Predictions with a confidence of at least {sure.threshold:g} were {sure.accuracy:.0%} right, "
-            f"and {sure.share:.0%} of the {rows} reached that confidence."
-            + ("" if is_firm else " That is few rows, so new texts may do several points worse.")
+        cut_off = f"a confidence of at least {sure.threshold:g}"
+        measured = (
+            f"All {rows} had {cut_off}, and {sure.accuracy:.0%} of them were right."
+            if sure.share == 1
+            else f"Of the {rows}, {sure.share:.0%} had {cut_off}, and {sure.accuracy:.0%} of them were right."
         )
+        few = "" if is_firm else " That is few rows, so new texts may do several points worse."
+        return f"{measured}{few} `autoaug predict --mark-unsure` marks the texts below that confidence."
     if found.rows < _ROWS_FOR_A_VERDICT:
         return f"With {rows}, there were too few rows to say which predictions are {SURE_ACCURACY:.0%} right."
     return (

@@ -189,6 +189,7 @@ def test_a_winner_with_added_rows_is_trained_again_from_its_files(small_model, p
     table = pd.read_csv(partly_labelled["dataset"]).dropna()
     card = autoaug.train_model(policy, table, output, on_note=heard.append).card
     assert card.added == {} and sum("will score lower without" in note for note in heard) == 2
+    assert [note for note in heard if " fold " in note] == [f"Training on fold {n} of 3." for n in (1, 2, 3)]
 
 
 def test_no_teacher_or_student_sees_the_rows_that_calibrate(

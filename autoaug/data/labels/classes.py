@@ -44,7 +44,12 @@ def check_classes(classes: tuple[Label, ...], sizes: Counter[Label], column: str
         raise DataError(
             f"The column {column!r} has {len(sizes):,} {nouns}; the limit is {MOST_CLASSES:,}. {fix}."
         )
-    notes = [f"{nouns.capitalize()} with only one row: {listed(lone)}."] if lone else []
+    notes = []
+    if lone:
+        notes.append(
+            f"{nouns.capitalize()} with only one row: {listed(lone)}. A model will often miss such a {noun}, "
+            "so label more rows of it, or correct the label if it is a slip."
+        )
     if -1 in sizes and {0, 1} <= sizes.keys():
         notes.append('The label -1 is a class here. If it means "no label", empty those cells.')
     return notes

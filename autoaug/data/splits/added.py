@@ -38,11 +38,12 @@ def with_unlabeled(
         )
     total = sum(map(len, offered.values()))
     origins = ", ".join(f"{len(rows):,} {origin}" for origin, rows in offered.items())
-    notes = [f"Training may use {len(pool):,} of the {counted(total, 'unlabelled text')} ({origins})."]
+    whence = f"({origins})" if len(offered) > 1 else next(iter(offered))
+    notes = [f"Training may use {len(pool):,} of the {counted(total, 'unlabelled text')} {whence}."]
     if left_out:
         notes.append(
-            f"Left out {counted(left_out, 'unlabelled row')} whose text came before, is trained on, or "
-            "belongs with a scored row."
+            f"Left out {counted(left_out, 'unlabelled row')} for repeating another row, or for being so "
+            "close to a labelled row that it would flatter the score."
         )
     return replace(splits, unlabeled=pool or None, notes=(*splits.notes, *notes))
 
