@@ -102,6 +102,7 @@ class Display:
     def _bars(self) -> Table:
         table = Table.grid(padding=(0, 1))
         for plan, progress, since in list(self._shown.values()):
-            words = progress.line(plan.metric, age=time.monotonic() - since)
-            table.add_row(ProgressBar(progress.total, progress.done, width=16), Text(words, no_wrap=True))
+            age = time.monotonic() - since
+            words = Text(progress.line(plan.metric, age), no_wrap=True)
+            table.add_row(ProgressBar(1, progress.share_done(age), width=16), words)
         return table

@@ -12,13 +12,13 @@ import numpy as np
 from autoaug.api.scored_rows import read_scored_rows
 from autoaug.api.streaming import File
 from autoaug.data.labels.spelling import ClassMatcher
-from autoaug.data.rows import Rows
-from autoaug.data.tasks import Task
+from autoaug.data.rows import Label, Rows
+from autoaug.data.tasks import Task, TaskName
 from autoaug.data.tasks.base import Values
 from autoaug.data.wording import counted
 from autoaug.errors import ConfigError, ModelError, offer
 from autoaug.policy.record import Gain
-from autoaug.runs.intervals import paired_difference
+from autoaug.runs.intervals import paired_difference, score_interval
 from autoaug.schema import Frozen
 from autoaug.training.card import Card, read_card, read_task
 from autoaug.training.seen_rows import were_trained_on
@@ -27,14 +27,23 @@ _NEVER = -1e4  # The logit of a class that a model does not have.
 _FEWEST_GROUPS = 10  # Resampling fewer gives intervals that are far too narrow.
 
 
+class ClassScore(Frozen):
+    label: Label
+    rows: int
+    score: float  # A class's recall, or a tag's F1.
+
+
 class ModelScore(Frozen):
     model: str
     score: float
+    interval: tuple[float, float] | None  # 95%. None on unfit rows.
+    classes: tuple[ClassScore, ...]  # Those that have rows, with the weakest first.
     gain: Gain | None  # Over the first model, with a 95% interval. None for that one, or on unfit rows.
     trained_on: int | None  # How many rows of the file it was trained on. None where that is not known.
 
 
 class Comparison(Frozen):
+    task: TaskName
     metric: str
     rows: int  # Those that were scored.
     groups: int  # Near copies, or rows that share a value of `group`, count as one.
@@ -85,8 +94,8 @@ def score_models(
     fresh = _fresh(rows, names, seen, notes)
     rows = fresh or rows
     groups = len(set(rows.group_ids))
-    if fresh and len(names) > 1 and groups < _FEWEST_GROUPS:
-        notes.append(f"Comparing models takes at least {_FEWEST_GROUPS} different texts. Label more rows.")
+    if fresh and groups < _FEWEST_GROUPS:
+        notes.append(f"An interval takes at least {_FEWEST_GROUPS} different texts. Label more rows.")
     true, score = task.truth(rows.labels), functools.partial(task.score, metric)
     first, *others = predicted = [
         _predictions(folder, card, task, rows, device) for folder, card in zip(folders, cards, strict=True)
@@ -97,10 +106,27 @@ def score_models(
         for other in others
     ]
     scores = tuple(
-        ModelScore(model=name, score=score(true, ours), gain=gain, trained_on=known and sum(known))
+        ModelScore(
+            model=name,
+            score=score(true, ours),
+            interval=score_interval(score, true, rows.group_ids, ours) if comparable else None,
+            classes=_class_scores(task, true, ours),
+            gain=gain,
+            trained_on=known and sum(known),
+        )
         for name, ours, gain, known in zip(names, predicted, [None, *gains], seen, strict=True)
     )
-    return Comparison(metric=metric, rows=len(rows), groups=groups, models=scores, notes=tuple(notes))
+    return Comparison(
+        task=task.name, metric=metric, rows=len(rows), groups=groups, models=scores, notes=tuple(notes)
+    )
+
+
+def _class_scores(task: Task, true: Values, predicted: Values) -> tuple[ClassScore, ...]:
+    found = zip(task.classes, task.class_rows(true), task.class_scores(true, [predicted]), strict=True)
+    scores = (
+        ClassScore(label=label, rows=rows, score=each) for label, rows, each in found if each is not None
+    )
+    return tuple(sorted(scores, key=lambda each: (each.score, -each.rows)))
 
 
 def _common_task(names: list[str], folders: list[Path], cards: list[Card]) -> Task:

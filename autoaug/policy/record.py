@@ -20,8 +20,9 @@ class Gain(Frozen):
     high: float
 
     @property
-    def in_words(self) -> str:
-        return f"{self.mean:+.3f} ({self.low:+.3f} to {self.high:+.3f})"
+    def is_nil(self) -> bool:
+        """Only two models that score the same on every row leave an interval with no width."""
+        return self.low == self.high == 0
 
 
 class Scores(Frozen):

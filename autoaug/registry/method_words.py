@@ -1,13 +1,13 @@
 """What a method does to the training rows, in plain words. A setting that has no effect is left out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from statistics import fmean
 
 from autoaug.edits.operations import NAMES
 from autoaug.policy.added_rows import ExtraRows, PseudoLabels, SourceName
 from autoaug.policy.methods import (
     ClassNames,
     Dnd,
-    DndOperation,
     Method,
     Perturbation,
     SoftEda,
@@ -222,14 +222,12 @@ def _perturbation(method: Perturbation) -> Iterator[str]:
 def _dnd(method: Dnd) -> Iterator[str]:
     yield f"In training, the model also sees each batch changed by {joined(list(method.pool), 'or')}."
     yield f"The policy {_DND_MODES[method.mode]}."
-    for number, stages in enumerate(method.trajectory[-1].sub_policies if method.trajectory else (), 1):
-        words = (f"{_likeliest(stage.probabilities)} on {_percent(stage.gate)} of rows" for stage in stages)
-        yield f"Its final sequence {number} mostly applies {', then '.join(words)}."
-
-
-def _likeliest(probabilities: Mapping[DndOperation, float]) -> str:
-    ranked = sorted(probabilities.items(), key=lambda pair: -pair[1])
-    return " or ".join(f"{operation} ({_percent(share)})" for operation, share in ranked[:2] if share)
+    if method.trajectory:
+        stages = [stage.probabilities for each in method.trajectory[-1].sub_policies for stage in each]
+        shares = {name: fmean(stage.get(name, 0.0) for stage in stages) for name in method.pool}
+        ranked = sorted(shares.items(), key=lambda pair: -pair[1])
+        picks = [f"{name} {_percent(share)}" for name, share in ranked if share]
+        yield f"By the end of training, it picks {joined(picks)} of the time."
 
 
 def _magnitude(operation: str, magnitude: float) -> str:

@@ -23,6 +23,8 @@ def points(change: float) -> str:
 
 
 def gain_in_points(gain: Gain) -> str:
+    if gain.is_nil:
+        return "0 points (every row scored the same)"
     return f"{points(gain.mean)} points ({points(gain.low)} to {points(gain.high)})"
 
 

@@ -2,15 +2,20 @@
 
 import shlex
 from collections.abc import Iterator
+from statistics import fmean
 
 from autoaug.data.options import NO_UNLABELED
-from autoaug.data.wording import counted
+from autoaug.data.wording import counted, plural
 from autoaug.policy.methods import sources_of
 from autoaug.policy.sources.class_names import in_words
+from autoaug.registry.method_words import joined
 from autoaug.report.paragraphs import Paragraph, quoted
 from autoaug.report.result import Result
 
 _LITTLE_ROOM = 0.99
+_RARE = 0.5  # Of the rows of an average class.
+_OFTEN_MISSED = 0.8  # A class's score is below it.
+_MOST_CLASSES_NAMED = 3
 
 
 def advice(result: Result) -> Iterator[Paragraph]:
@@ -20,23 +25,48 @@ def advice(result: Result) -> Iterator[Paragraph]:
             "that a person could tell each label from its text alone. If so, it needs many more labels."
         )
         return
-    if result.score >= _LITTLE_ROOM:
+    ideas = list(_rare_classes(result))  # They can fail whole, and hardly lower the score.
+    if result.score < _LITTLE_ROOM:
+        ideas += [*_unlabelled_texts(result), *_more_labels(result), *_cleaner_labels(result)]
+        if result.summary.verdict != "helps":
+            ideas += _clearer_names(result)
+    elif not ideas:
         yield Paragraph("The model makes almost no mistakes on these rows, so there is little left to gain.")
-        return
-    ideas = [*_unlabelled_texts(result), *_more_labels(result), *_cleaner_labels(result)]
-    if result.summary.verdict != "helps":
-        ideas += _clearer_names(result)
     if ideas:
         yield Paragraph("To make the model better:", tuple(ideas))
+
+
+def _rare_classes(result: Result) -> Iterator[str]:
+    task, sizes = result.task, result.review.training_rows
+    few = _RARE * fmean(sizes) if sizes else 0
+    classes = zip(result.details.arms[result.chosen].recalls, sizes, result.plan.classes, strict=False)
+    weak = sorted(
+        (score, rows, quoted(label))
+        for score, rows, label in classes
+        if score is not None and score < _OFTEN_MISSED and rows <= few
+    )
+    named = [
+        f"{label} ({counted(rows, 'training row')}, {task.class_score_name} {score:.2f})"
+        for score, rows, label in weak[:_MOST_CLASSES_NAMED]
+    ]
+    if others := len(weak) - len(named):
+        named.append(f"{others:,} more")
+    if named:
+        yield (
+            f"Label more rows of {joined(named)}. The model often misses such rare "
+            f"{plural(task.class_word)}, which will cost more if they are commoner among new texts."
+        )
 
 
 def _more_labels(result: Result) -> Iterator[str]:
     twice = f"{2 * result.summary.labels['train']:,}"
     if study := result.review.study:
-        gain = 100 * study.gain_from_doubling(result.score)
-        size = "less than a point" if gain < 1 else f"about {counted(round(gain), 'point')}"
+        gain = study.gain_from_doubling(result.score)
+        effect = f"add about {counted(round(100 * gain), 'point')}"
+        if gain < 0.01:  # A good model has few points left to gain.
+            effect = f"close about {gain / (1 - result.score):.0%} of the gap to a perfect score"
         yield (
-            f"Label more rows. Training on {twice} may add {size}. That is a rough estimate, from how much a "
+            f"Label more rows. Training on {twice} may {effect}. That is a rough estimate, from how much a "
             "simple model loses on half of your rows, and from other data."
         )
     elif result.summary.verdict != "helps":

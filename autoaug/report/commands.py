@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Container, Mapping
+from itertools import chain, count
 from pathlib import Path
 
 from autoaug.data.options import NO_UNLABELED, DataOptions
@@ -33,8 +34,15 @@ def train_command(
         more["extra_rows"] = None
     if "unlabeled" not in sources:
         more |= {"unlabeled": NO_UNLABELED if "unlabeled" in plan.sources else None, "teacher": None}
-    folder = f"{storable_name(Path(reference).name.removesuffix('.json'))}-model"
-    return command("train", reference, *options, "-o", folder) if (options := _options(plan, more)) else None
+    options = _options(plan, more)
+    return command("train", reference, *options, "-o", free_folder(reference)) if options else None
+
+
+def free_folder(reference: str) -> str:
+    """For a new model. It is `model`, as in the manual, unless that would replace an earlier one."""
+    own = f"{storable_name(Path(reference).name.removesuffix('.json'))}-model"
+    names = chain(["model", own], (f"{own}-{number}" for number in count(2)))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 def search_command(plan: Plan, with_extra_rows: bool) -> str | None:

@@ -8,7 +8,7 @@ from typing import get_args
 from autoaug.policy.methods import Dnd, DndOperation, Family, Snapshot, family
 from autoaug.report.charts import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY, Chart, Series, draw
 from autoaug.runs import tally
-from autoaug.runs.trials import Trial
+from autoaug.runs.trials import Stage, Trial
 
 _FAMILIES: dict[Family, tuple[str, str]] = {
     "text": ("text policy", BLUE),
@@ -21,21 +21,23 @@ _GATE = "gate"
 Course = dict[float, float]  # A value by the share of training that was done.
 
 
-def trials_chart(trials: list[Trial], metric: str) -> Chart | None:
-    screened, trained = tally.scored(trials, "screen"), tally.scored(trials, "policy")
-    if not (screened or trained):
-        return None
-    series = [Series("screened", SKY, "dots", *_scores(screened))] if screened else []
+def trial_charts(trials: list[Trial], metric: str) -> Iterator[Chart]:
+    """Screens and trainings have a chart each, since their scores can't be compared."""
+    if screened := tally.scored(trials, "screen"):
+        series = [Series("screened", SKY, "dots", *_scores(screened)), *_failed(trials, "screen")]
+        yield draw(f"Validation {metric} in the screens", series, "policy trial")
+    if not (trained := tally.scored(trials, "policy")):
+        return
+    series = []
     for kind, (name, colour) in _FAMILIES.items():
         if own := [trial for trial in trained if family(trial.spec.method) == kind]:
             best = tally.best_policy_score(own)
-            series.append(Series(f"{name}, trained in full (best {best:.3f})", colour, "dots", *_scores(own)))
+            series.append(Series(f"{name} (best {best:.3f})", colour, "dots", *_scores(own)))
     if (control := tally.control_score(trials)) is not None:
         ends = [0.6, max(_scores(screened + trained)[0]) + 0.4]
         series.append(Series(f"plain training ({control:.3f})", GREY, "dashes", ends, [control] * 2))
-    if failed := [t.spec.number + 1 for t in trials if t.spec.stage in ("screen", "policy") and t.failure]:
-        series.append(Series("failed", RED, "crosses", failed, [0.03] * len(failed)))
-    return draw(f"Validation {metric} of each policy", series, "policy trial")
+    series += _failed(trials, "policy")
+    yield draw(f"Validation {metric} of the policies trained in full", series, "policy trial")
 
 
 def dnd_charts(method: Dnd) -> Iterator[Chart]:
@@ -50,6 +52,11 @@ def dnd_charts(method: Dnd) -> Iterator[Chart]:
             yield draw(
                 f"Stage {place + 1}: magnitudes, relative to their first value", series, "training done"
             )
+
+
+def _failed(trials: list[Trial], stage: Stage) -> list[Series]:
+    failed = [trial.spec.number + 1 for trial in trials if trial.spec.stage == stage and trial.failure]
+    return [Series("failed", RED, "crosses", failed, [0.03] * len(failed))] if failed else []
 
 
 def _scores(trials: list[Trial]) -> tuple[list[int], list[float]]:

@@ -20,7 +20,8 @@ _NOTABLE_BLIND_SCORE = 0.05  # A correlation's is 0, but for the luck of the gue
 def opening(result: Result) -> list[Paragraph]:
     """What follows `Summary.sentence`."""
     return [
-        Paragraph(" ".join(_how_good(result))),
+        *_doubt(result),
+        Paragraph(" ".join(_how_good(result)), is_stressed=True),
         *_worth_of_extra_rows(result),
         _what_won(result),
         *_other_sources(result),
@@ -41,10 +42,14 @@ def loading_code(result: Result) -> str | None:
     return "\n".join(["import autoaug", rows, *lines])
 
 
+def _doubt(result: Result) -> Iterator[Paragraph]:
+    gain = result.summary.gain
+    if result.summary.verdict == "no-reliable-gain" and gain and gain.low < 0 < gain.high:
+        yield Paragraph("A difference of that size could be chance.")
+
+
 def _how_good(result: Result) -> Iterator[str]:
     summary, count = result.summary, result.scored_rows
-    if summary.verdict == "no-reliable-gain" and summary.gain and summary.gain.low <= 0 <= summary.gain.high:
-        yield "A difference of that size could be chance."
     rows = f"{counted(count, f'{summary.measured_on} row')} that it never trained on"
     if summary.measured_on == "cross-validated":
         rows = f"your {counted(count, 'row')}, each predicted by a model that did not train on it"
@@ -121,17 +126,11 @@ def _other_sources(result: Result) -> Iterator[Paragraph]:
         tried = joined([SOURCE_WORDS[source] for source in summary.turned_down])
         sentences.append(f"The search tried {tried}, and turned them down.")
     plain_steps = result.control and summary.arms[result.control].steps
-    if (
-        result.method.unlabeled
-        and plain_steps
-        and (steps := summary.arms[result.chosen].steps or 0) > plain_steps
-    ):
-        sentences.append(
-            f"With the unlabelled texts, training takes {steps:,} steps where plain training takes "
-            f"{plain_steps:,}."
-        )
+    longer = round((summary.arms[result.chosen].steps or 0) / plain_steps, 1) if plain_steps else 1
+    if result.method.unlabeled and longer > 1:
+        sentences.append(f"With the unlabelled texts, training takes {longer:g} times as many steps.")
     if result.control and (part := gain_of_augment(result.method, summary.gain_alone)):
-        sentences.append(f"In training code of your own, {part}")
+        sentences.append(f"If you have training code of your own, {part}")
     if sentences:
         yield Paragraph(" ".join(sentences))
 
@@ -144,9 +143,9 @@ def _next_steps(result: Result) -> Iterator[Paragraph]:
     if not plan.spaces and summary.verdict != "helps" and search:
         yield Paragraph("Next, search for a policy that suits this data:", code=search)
     elif reference:
-        step = "Next, train the model and save it:"
+        step = "Next, train the model. It is saved in the folder after -o, in place of any model there:"
         if summary.verdict == "no-reliable-gain" and not result.is_plain:
-            step = f"The gain is not proven, so don't change training code of your own for it. {step}"
+            step = f"The gain is not proven, but this policy is still the best choice. {step}"
         train = commands.train_command(plan, reference, result.sources_to_use, bool(published))
         yield Paragraph(step, code=train or _training_code(result, reference))
     if summary.verdict != "helps":
@@ -168,4 +167,5 @@ def _training_code(result: Result, reference: str) -> str:
         options += ", unlabeled='none'"
     if registry := result.plan.options.registry:
         options += f", registry={registry!r}"
-    return f"import autoaug\nautoaug.train_model({reference!r}, your_rows, 'model'{options})"
+    folder = commands.free_folder(reference)
+    return f"import autoaug\nautoaug.train_model({reference!r}, your_rows, {folder!r}{options})"

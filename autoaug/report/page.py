@@ -1,6 +1,7 @@
 """A run folder as one HTML page. Only the live one has a script or makes a request."""
 
 import secrets
+import time
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
@@ -19,10 +20,11 @@ from autoaug.report.commands import command
 from autoaug.report.importance import FEWEST_TRIALS, Importance, importance
 from autoaug.report.opening import opening
 from autoaug.report.paragraphs import label_text
+from autoaug.report.parameter_words import parameter_in_words
 from autoaug.report.result import Result
 from autoaug.runs.folder import RunFolder
 from autoaug.runs.plan import Plan
-from autoaug.runs.summary import Progress, duration
+from autoaug.runs.summary import NEARLY_DONE, Progress, duration
 from autoaug.runs.tally import scored
 from autoaug.runs.trials import Stage, Trial
 from autoaug.terminal import plain
@@ -37,9 +39,10 @@ def render(folder: RunFolder, live: bool = False, is_saved_at_end: bool = False)
     policies = _policies(result) if result else _leading_policy(plan, trials)
     # Charts would take time from the trials.
     charts = {} if live and summary.state == "running" else _charts(plan, trials, result)
+    as_of = folder.written_at(Progress)
     template = _environment().get_template("page.html")
     return template.render(
-        {"trials_chart": None, "dnd_charts": ()} | charts,
+        {"trial_charts": (), "dnd_charts": ()} | charts,
         summary=summary,
         plan=plan,
         result=result,
@@ -49,7 +52,8 @@ def render(folder: RunFolder, live: bool = False, is_saved_at_end: bool = False)
         trials=tables.trial_rows(folder, trials, policies[0][2] if policies else None),
         stages=list(tables.stage_rows(trials)),
         failures=Counter(trial.failure for trial in trials if trial.failure).most_common(),
-        as_of=folder.written_at(Progress),
+        as_of=as_of,
+        age=max(0.0, time.time() - as_of.timestamp()) if as_of else 0.0,
         reference=folder.reference,
         nonce=live and secrets.token_urlsafe(),
         saved=result and is_saved_at_end and folder.report,
@@ -57,13 +61,13 @@ def render(folder: RunFolder, live: bool = False, is_saved_at_end: bool = False)
 
 
 def _charts(plan: Plan, trials: list[Trial], result: Result | None) -> dict[str, Any]:
-    from autoaug.report.histories import dnd_charts, trials_chart
+    from autoaug.report.histories import dnd_charts, trial_charts
 
     ours = [arm.method for arm in result.details.arms.values()] if result else []
     others = (trial.method for trial in sorted(trials, key=lambda trial: -trial.merit))
     dnd = next((each for each in (*ours, *others) if isinstance(each, Dnd) and each.trajectory), None)
     return {
-        "trials_chart": trials_chart(trials, plan.metric),
+        "trial_charts": list(trial_charts(trials, plan.metric)),
         "spaces": list(_spaces(plan, trials)),
         "dnd_charts": list(dnd_charts(dnd)) if dnd else [],
     }
@@ -85,11 +89,15 @@ def _policies(result: Result) -> list[Shown]:
 
 
 def _leading_policy(plan: Plan, trials: list[Trial]) -> list[Shown]:
-    parts: dict[Stage, str] = {"policy": "of those trained in full", "screen": "of those screened"}
+    # A screen's score is left out, or the leader would seem to get worse once it is trained.
+    parts: dict[Stage, str] = {
+        "policy": "the best of those trained in full, with {:.3f}",
+        "screen": "the best in a quick test, and not trained yet",
+    }
     for stage, part in parts.items():
         tried = _of(plan.spaces[0], trials, stage) if plan.spaces else []
         if leader := max(tried, key=lambda trial: trial.merit, default=None):
-            return [(leader.spec.key, f"the best {part}, with {leader.score:.3f}", leader.method)]
+            return [(leader.spec.key, part.format(leader.score), leader.method)]
     return []
 
 
@@ -125,11 +133,12 @@ def _environment() -> Environment:
         "label_use": label_use,
         "in_words": method_in_words,
         "marked": tables.marked,
+        "parameter_in_words": parameter_in_words,
         "settings": tables.settings,
         "value": tables.value,
         "score": lambda score: "–" if score is None else f"{score:.3f}",
         "points": points,
         "percent": lambda share, digits=0: f"{share:.{digits}%}",
     }
-    environment.globals |= {"command": command, "FEWEST_TRIALS": FEWEST_TRIALS}
+    environment.globals |= {"command": command, "FEWEST_TRIALS": FEWEST_TRIALS, "NEARLY_DONE": NEARLY_DONE}
     return environment

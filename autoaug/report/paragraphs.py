@@ -11,6 +11,7 @@ class Paragraph:
     text: str
     items: tuple[str, ...] = ()  # A list that the text leads into.
     code: str | None = None  # To paste, so never wrapped.
+    is_stressed: bool = False
 
 
 def label_text(label: object) -> str:

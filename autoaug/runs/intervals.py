@@ -1,6 +1,6 @@
 """How sure a gain is."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from autoaug.runs.summary import Verdict
 
 _RESAMPLES = 400
 _NORMAL_MARGIN = 1.96
+_TAIL = 0.025  # On each side of a 95% interval.
 
 
 @dataclass(frozen=True)
@@ -74,16 +75,33 @@ def paired_difference(
             for ours, theirs in zip(policy, control, strict=True)
         ]
 
-    rows, random = np.arange(len(true)), np.random.default_rng(0)
-    distinct, group_of = np.unique(groups, return_inverse=True)
-    draws = random.multinomial(len(distinct), np.full(len(distinct), 1 / len(distinct)), _RESAMPLES)
-    resampled = [np.mean(by_seed(rows.repeat(times[group_of]))) for times in draws]
-    differences = by_seed(rows)
+    resampled = [np.mean(by_seed(rows)) for rows in _resamples(groups)]
+    differences = by_seed(np.arange(len(true)))
     seeds = len(differences)
     spread = float(np.var(differences, ddof=1)) if seeds > 1 else 0.0
     return Difference(
-        float(np.mean(differences)), float(np.var(resampled)), len(distinct), spread, seeds, seeds
+        float(np.mean(differences)), float(np.var(resampled)), len(set(groups)), spread, seeds, seeds
     )
+
+
+def score_interval(
+    score: Callable[[Values, Values], float], true: Values, groups: Sequence[int], predicted: Values
+) -> tuple[float, float]:
+    """The 95% interval of one model's score."""
+    found = score(true, predicted)
+    resampled = [score(true[rows], predicted[rows]) for rows in _resamples(groups)]  # type: ignore[index]
+    low, high = np.quantile(resampled, [_TAIL, 1 - _TAIL]).tolist()
+    # Resampling can't show a kind of row that never came up, so a perfect score would seem certain.
+    seen = _TAIL ** (1 / len(set(groups)))
+    return min(low, found, found * seen), max(high, 1 - (1 - found) * seen)
+
+
+def _resamples(groups: Sequence[int]) -> Iterator[Values]:
+    """The rows of as many groups as there are, drawn with replacement."""
+    rows, random = np.arange(len(groups)), np.random.default_rng(0)
+    distinct, group_of = np.unique(groups, return_inverse=True)
+    for times in random.multinomial(len(distinct), np.full(len(distinct), 1 / len(distinct)), _RESAMPLES):
+        yield rows.repeat(times[group_of])
 
 
 def verdict_on(gain: Gain) -> Verdict:

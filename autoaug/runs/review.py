@@ -48,6 +48,7 @@ class Confusion(Frozen):
 class Review(Frozen):
     blind_score: float | None = None  # Of guessing without reading the texts.
     has_pairs: bool = False
+    training_rows: tuple[int, ...] = ()  # By class.
     confusions: tuple[Confusion, ...] = ()  # The commonest first.
     suspects: tuple[Suspect, ...] = ()
     study: Study | None = None  # Only a search that screens its policies has one.

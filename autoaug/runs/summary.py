@@ -18,6 +18,7 @@ EQUAL_STEPS = "no-augmentation-equal-steps"
 RUNNER_UP = "best-text-policy"  # Listed only where no augmentation beat it.
 WINNER_OF: dict[Family, str] = {"text": "searched", "dnd": "dnd", "perturbation": "perturbation"}
 STANDARD_ARMS = ("searched", CONTROL, "eda", "dnd")  # A search lists them all, with no scores if not run.
+NEARLY_DONE = 0.98  # Where a bar waits for a run that takes longer than was expected.
 _WHOSE_GAIN = {
     RUNNER_UP: "the best policy that augments was not chosen, and scored ",
     "dnd": "DND scored ",
@@ -67,10 +68,17 @@ class Progress(Frozen):
     total: int = 0
     best_score: float | None = None  # Of the policies that were trained in full.
     control_score: float | None = None
+    seconds_spent: float = 0.0
     seconds_left: float | None = None
     running: tuple[str, ...] = ()
     dashboard: str | None = None
     stopped_by: str | None = None
+
+    def share_done(self, age: float = 0.0) -> float:
+        """Of the time where that is known, since a screen is quick and a training slow."""
+        if not self.seconds_left:
+            return self.done / (self.total or 1)
+        return min(NEARLY_DONE, (self.seconds_spent + age) / (self.seconds_spent + self.seconds_left))
 
     def line(self, metric: str, age: float = 0.0) -> str:
         """`age` is the seconds since this was written."""
@@ -122,6 +130,9 @@ class Summary(Frozen):
             self.verdict or "", "Augmentation gave no reliable gain"
         )
         whose = _WHOSE_GAIN.get(self.gain_of or "", "")
+        if self.gain.is_nil:
+            rows = f"every {self.measured_on} row"
+            return f"{opening}: {whose}the same {self.metric} as plain training, on {rows}."
         return (
             f"{opening}: {whose}{mean:+z.1f} points of {self.metric} against plain training "
             f"(95% interval {low:+z.1f} to {high:+z.1f}, on {self.measured_on} rows)."

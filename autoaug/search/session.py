@@ -172,6 +172,7 @@ class Session:
             total=done + len(running) + len(expected),
             best_score=tally.best_policy_score(self._trials),
             control_score=tally.control_score(self._trials),
+            seconds_spent=round(self._elapsed, 1),
             seconds_left=round(left, 1),
             running=tuple(self._running),
             dashboard=self._dashboard,

@@ -2,6 +2,7 @@ import json
 import shutil
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -11,6 +12,7 @@ from autoaug.api.scoring import score_models
 from autoaug.cli import main
 from autoaug.data.rows import Rows, digest
 from autoaug.errors import AutoaugError
+from autoaug.runs.intervals import score_interval
 from tests.training.test_saving import GOLDEN
 
 FROZEN = {"steps": 0, "head": "logistic"}
@@ -60,6 +62,20 @@ def test_scores_are_those_of_predict_and_a_class_that_a_model_lacks_counts_again
     assert (found.rows, [first.score, better.score]) == (90, pytest.approx(right))
     assert 0 < better.gain.low < better.gain.mean == pytest.approx(right[1] - right[0])
     assert (first.gain, same.gain.low, same.gain.high, first.trained_on) == (None, 0, 0, 0)
+
+
+def test_one_model_has_an_interval_and_its_weakest_class_comes_first(table):
+    (found,) = score_models("older", table[60:]).models
+    margin = 1.96 * (found.score * (1 - found.score) / sum(each.rows for each in found.classes)) ** 0.5
+    assert found.interval == pytest.approx((found.score - margin, found.score + margin), abs=0.04)
+    weakest = score_models(["good", "older"], table[60:]).models[1].classes[0]
+    assert (weakest.label, weakest.rows, weakest.score) == ("bug", 30, 0)
+
+
+def test_a_perfect_score_on_few_rows_is_not_certain():
+    true = np.arange(20) % 2
+    interval = score_interval(lambda true, predicted: (true == predicted).mean(), true, range(20), true)
+    assert interval == pytest.approx((0.8316, 1), abs=1e-4)  # Clopper and Pearson's exact one.
 
 
 def test_copies_do_not_narrow_the_interval(table):
@@ -125,4 +141,5 @@ def test_the_command_prints_a_verdict_or_json(table, tmp_path, monkeypatch, caps
             main()
         printed.append(capsys.readouterr().out)
     assert printed[0].endswith("older is worse than good.\n")
+    assert "The weakest classes by recall" in printed[0] and "accuracy  95% interval" in printed[0]
     assert json.loads(printed[1])["models"][1]["gain"]["high"] < 0

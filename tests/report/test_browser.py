@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -72,6 +73,7 @@ def test_the_live_page_follows_the_run_and_stays_as_its_report(browser):
         folder.append(trial("policy", 2, BUILTIN_METHODS["eda"], 0.99, {"copies": 3}))
         folder.write(Progress(done=4, total=9, running=("policy-04",)))
         page.get_by_text("4 of about 9 trials").wait_for()
+        page.locator("#age", has_text=re.compile("[1-9]")).wait_for()  # It counts on between trials.
         keys = ["control-01", "policy-01", "policy-02", "policy-03", "policy-04"]
         assert page.locator("#trials td b").all_inner_texts() == keys
         assert page.locator("#policy h3 bdi").inner_text() == "policy-03"

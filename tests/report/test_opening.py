@@ -17,7 +17,7 @@ from autoaug.registry.store import Registry
 from autoaug.report.opening import opening
 from autoaug.report.result import Result
 from autoaug.runs.review import Confusion, Review, Suspect
-from autoaug.runs.summary import CONTROL, RUNNER_UP, Summary
+from autoaug.runs.summary import CONTROL, RUNNER_UP, Details, Summary
 from tests.report.samples import REVIEW, finish, start_run
 from tests.report.test_page import FIXED, page_of, words
 
@@ -177,14 +177,48 @@ def test_each_source_has_its_gain_and_noised_scores_stand_beside_clean_ones(said
     assert "0.790 0.790–0.790 0.690" in words(page_of(folder))
 
 
-def test_the_next_command_carries_the_data_options_and_the_registry(home):
+def test_the_next_command_saves_in_the_manuals_folder_unless_that_is_taken(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = finish(start_run())
+    for free in ("model", "tickets-2-model", "tickets-2-model-2"):
+        assert arguments(folder)[-2:] == ["-o", free]
+        Path(free).mkdir()
+
+
+@pytest.mark.parametrize("score", [0.985, 0.99])
+def test_a_rare_class_that_is_missed_is_the_first_advice_however_good_the_score(score):
+    review = REVIEW.model_copy(update={"training_rows": (1, 2, 97)})
+    folder = finish(start_run(), review=review)
+    summary, details = folder.read(Summary), folder.read(Details)
+    arm = summary.arms["searched"].model_copy(update={"metrics": {"accuracy": score}})
+    folder.write(summary.model_copy(update={"arms": summary.arms | {"searched": arm}}))
+    missed = details.arms["searched"].model_copy(update={"recalls": (0.0, 1.0, 0.7)})
+    folder.write(details.model_copy(update={"arms": details.arms | {"searched": missed}}))
+    first, *others = opening(Result.read(folder))[-1].items
+    assert first.startswith('Label more rows of "billing" (1 training row, recall 0.00). ')
+    assert any("close about 14% of the gap" in each for each in others) == (score < 0.99)
+
+
+def test_no_difference_at_all_is_said_in_words(said):
+    nil = Gain(mean=0, low=0, high=0)
+    folder = finish(start_run(), verdict="no-reliable-gain", gain=nil)
+    summary = folder.read(Summary)
+    arms = summary.arms | {"dnd": summary.arms["dnd"].model_copy(update={"gain": nil})}
+    folder.write(summary.model_copy(update={"arms": arms}))
+    for text in (said(folder), words(page_of(folder))):
+        assert "the same accuracy as plain training" in text and "every row scored the same" in text
+        assert "+0.0 to +0.0" not in text
+
+
+def test_the_next_command_carries_the_data_options_and_the_registry(home, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     options = SearchOptions(
         n=60, folds=3, seed=4, label="the team", test="/my data/it's.csv", registry="/our/shelf"
     )
     assert arguments(finish(start_run("1", source="/my data/$x.csv", options=options))) == [
         *("train", "tickets@2", "--dataset", "/my data/$x.csv", "--label", "the team"),
         *("--test", "/my data/it's.csv", "--n", "60", "--seed", "4", "--registry", "/our/shelf"),
-        *("-o", "tickets-2-model"),
+        *("-o", "model"),
     ]
     assert str(home / "registry") in arguments(finish(start_run("2")))
     assert "train_model('tickets@2', your_rows, 'model')" in codes(finish(start_run("3", source=None)))[0]

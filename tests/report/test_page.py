@@ -36,7 +36,9 @@ def test_a_search_opens_with_its_verdict_and_has_every_section():
     assert "0.780 0.775–0.785 0.790 0.790–0.790 +4.0 +1.5 to +6.5" in text["compared"]
     assert "plain training (0.720) failed" in text["scores"]
     assert "stood out from chance in 35 trials." in text["parameters"]
-    assert re.search(r"share of the ranking explained 0 \d+0% probability best at 0\.", text["parameters"])
+    assert re.search(
+        r"explained 0 \d+0% share of rows that get copies probability, best at 0\.", text["parameters"]
+    )
     assert text["policy"].index("tickets@2 the winner") < text["policy"].index("tickets@1 stored for")
     assert "My <del>parcel</del><ins>package</ins> is late" in page
     assert "cutoff 0.4 → 0.6" in text["dnd"] and "noise 1e-05 → 2e-05" in text["dnd"]
@@ -105,6 +107,19 @@ def test_a_trial_is_listed_once_with_the_settings_that_it_trained_with():
         text = words(sections(page_of(folder))["trials"])
     assert text.count("policy-01") == 1 and "policy-02 running" in text
     assert "class names probability 0 class_names.weight 3 This trial" in text
+
+
+def test_the_bar_goes_by_time_and_screens_are_kept_apart_from_trainings():
+    folder = start_run()
+    folder.append(trial("screen", 0, BUILTIN_METHODS["eda"], 0.98))
+    progress = Progress(done=22, total=29, seconds_spent=42, seconds_left=168)
+    assert (progress.share_done(age=63), progress.share_done(age=999) < 1) == (0.5, True)
+    folder.write(progress)
+    with folder.claimed():
+        page = page_of(folder)
+    assert 'class="bar"><b style="width:20.0%"' in page and "0.980" not in sections(page)["policy"]
+    folder.append(trial("policy", 0, BUILTIN_METHODS["eda"], 0.97))
+    assert sections(page_of(folder))["scores"].count("<svg") == 2
 
 
 def test_a_run_being_extended_shows_its_trials_and_not_its_old_result():

@@ -21,7 +21,10 @@ def notes_on(
         (trial.outcome for trial in trials if trial.outcome), key=lambda each: each.truncated
     ).notes
     if len(plan.recipes) > 1 and (control := arms.get(CONTROL)):
-        yield f"Plain training: {control.recipe.in_words}."
+        recipe = control.recipe
+        is_shorter = plan.folds and recipe.on_a_fold != recipe
+        on_a_fold = f" A fold has fewer rows, and takes {recipe.fold_steps} steps." if is_shorter else ""
+        yield f"Plain training: {recipe.in_words}.{on_a_fold}"
     if failures := [trial.failure for trial in trials if trial.failure]:
         yield f"{len(failures)} of {len(trials)} trials failed, the first with: {failures[0]}"
     if plan.options.time_budget and any(trial.skipped for trial in trials):

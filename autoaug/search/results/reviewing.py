@@ -33,6 +33,7 @@ def review_labels(
     return Review(
         blind_score=_blind_score(evaluation, true),
         has_pairs=evaluation.splits.train.pairs is not None,
+        training_rows=task.class_rows(task.truth(evaluation.splits.train.labels)),
         confusions=tuple(
             Confusion(label=task.classes[own], taken_for=task.classes[other], rows=rows, of=sizes[own])
             for own, other, rows in pairs[:_MOST_CONFUSIONS]
