@@ -37,7 +37,7 @@ def test_extra_rows_come_last_with_their_origin_and_weight(output):
     assert list(map(float, table["weight"])) == [1] * own + [0.25] * 8
 
     again = load_dataset(output, DataOptions())
-    assert len(again.train) == own and any("give that file with --extra-rows" in note for note in again.notes)
+    assert len(again.train) == own and any("give it with --extra-rows" in note for note in again.notes)
 
 
 def test_the_share_of_the_policy_is_applied_and_told():
