@@ -89,10 +89,12 @@ def _setfit(model: str, subset: Subset) -> Result:
     import torch
 
     from autoaug.training.devices import gains_from_bfloat16
+    from benchmarks.unpadded_setfit import read_without_padding
 
     texts, flags = subset.train.texts, subset.task.truth(subset.train.labels).tolist()
     classifier = setfit.SetFitModel.from_pretrained(model, multi_target_strategy="one-vs-rest")
     classifier.model_body.max_seq_length = MAX_LENGTH
+    read_without_padding(classifier.model_body)
     iterations = max(1, min(ITERATIONS, MOST_PAIRS // (2 * len(texts))))
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
         quiet = {"save_strategy": "no", "report_to": "none", "show_progress_bar": False}
