@@ -72,11 +72,10 @@ def generate(
 ) -> None:
     """Send some training texts to a language model, and write its new rows for --extra-rows."""
     from autoaug.api.generating import generate_rows
-    from autoaug.cli.searching import _descriptions
     from autoaug.data.wording import counted
 
     options = shared.given(context)
-    options["describe"] = _descriptions(describe or [])
+    options["describe"] = shared.descriptions(describe or [])
     made = generate_rows(llm_key=_key(options.pop("llm_key_env")), **options)
     if as_json:
         say_json(vars(made) | {"output": made.output and str(made.output)})

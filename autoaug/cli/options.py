@@ -4,6 +4,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
+from autoaug.errors import ConfigError
+
 Reference = Annotated[
     str,
     Argument(
@@ -123,3 +125,10 @@ Run = Annotated[str, Argument(metavar="RUN", help="A run's id, its folder, or `l
 def given(context: Context) -> dict[str, Any]:
     """The command's options under their own names, which the Python interface shares."""
     return {name: value for name, value in context.params.items() if name != "as_json"}
+
+
+def descriptions(entries: list[str]) -> dict[str, str]:
+    for entry in entries:
+        if "=" not in entry:
+            raise ConfigError(f"--describe takes LABEL=TEXT, such as 3='a refund request', not {entry!r}.")
+    return dict(entry.split("=", 1) for entry in entries)

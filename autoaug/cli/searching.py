@@ -7,7 +7,6 @@ from typer import Context, Option
 
 from autoaug.cli import options as shared
 from autoaug.cli.summary import say_summary
-from autoaug.errors import ConfigError
 
 Address = Annotated[str | None, Option(metavar="RAY", help="Join this Ray cluster in place of starting one.")]
 KeepDashboard = Annotated[bool, Option("--keep-dashboard", help="Keep Ray's dashboard up until Ctrl-C.")]
@@ -116,7 +115,7 @@ def search(
 ) -> None:
     """Search for a policy, compare it with plain training, and store the winner."""
     options = shared.given(context)
-    options["describe"] = _descriptions(describe or [])
+    options["describe"] = shared.descriptions(describe or [])
     from autoaug.api.searching import run_search
 
     run_search(**options, on_finish=partial(say_summary, as_json=as_json))
@@ -180,10 +179,3 @@ def evaluate(
     from autoaug.api.searching import evaluate_policy
 
     say_summary(evaluate_policy(**shared.given(context)), as_json)
-
-
-def _descriptions(entries: list[str]) -> dict[str, str]:
-    for entry in entries:
-        if "=" not in entry:
-            raise ConfigError(f"--describe takes LABEL=TEXT, such as 3='a refund request', not {entry!r}.")
-    return dict(entry.split("=", 1) for entry in entries)
