@@ -86,20 +86,7 @@ def augment_file(
         extra_rows: More labelled rows to write at the end: a file, a DataFrame or (texts, labels). Every row
             then also gets the columns `origin` and `weight`.
     """
-    options = FileOptions(
-        text,
-        text_pair,
-        label,
-        label_separator,
-        task,
-        encoding,
-        seed,
-        protect,
-        synonyms,
-        own_classes,
-        text_only,
-        registry,
-    )
+    options = FileOptions.among(locals())
     inputs = [path, reference, synonyms, extra_rows]
     target = checked_output(output, inputs, "augment", ends_as_augment_writes)
     stream = Stream(reference, path, options)
@@ -157,20 +144,7 @@ def preview_policy(
     """
     if not 1 <= rows <= PREVIEW_SAMPLE:
         raise ConfigError(f"--rows must be from 1 to {PREVIEW_SAMPLE}, not {rows}.")
-    options = FileOptions(
-        text,
-        text_pair,
-        label,
-        label_separator,
-        task,
-        encoding,
-        seed,
-        protect,
-        synonyms,
-        own_classes,
-        text_only,
-        registry,
-    )
+    options = FileOptions.among(locals())
     stream = Stream(reference, path, options)
     generator = random.Random(seed)
     usable = (row for batch in stream.batches() for row in stream.usable(batch))

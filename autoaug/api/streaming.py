@@ -1,10 +1,10 @@
 """A file that passes through a policy batch by batch, and gives the rows of one whole `augment` call."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 from pydantic import ValidationError
@@ -56,6 +56,11 @@ class FileOptions:
     own_classes: bool = False
     text_only: bool = False
     registry: Location = None
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Self:
+        """Those of a public call's arguments that are such options."""
+        return cls(**{each.name: arguments[each.name] for each in fields(cls)})
 
 
 class Row(NamedTuple):

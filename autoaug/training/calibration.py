@@ -13,9 +13,8 @@ from autoaug.training.card import SURE_ACCURACY, Calibration, Sure
 from autoaug.training.classifier import Classifier
 
 _TEMPERATURES = (1e-3, 1e2)
-_FEWEST_SURE_ROWS = (
-    20  # Fewer are often all right by luck. With 10, new rows above the threshold were 90% right.
-)
+# Fewer are often all right by luck. With 10, new rows above the threshold were 90% right.
+_FEWEST_SURE_ROWS = 20
 
 
 def saved_logits(model: Classifier, rows: Rows) -> torch.Tensor:

@@ -5,6 +5,7 @@ import re
 from pathlib import PurePath
 
 from autoaug.data.wording import counted
+from autoaug.registry.method_words import joined
 from autoaug.training.card import ONNX, SURE_ACCURACY, Card
 
 _ROWS_FOR_A_VERDICT = 100  # With fewer, finding no threshold says more about the rows than about the model.
@@ -26,7 +27,7 @@ def training_rows(card: Card) -> str:
         for origin, (noun, after) in _ADDED_ROWS.items()
         if origin in card.added
     ]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return joined(parts)
 
 
 def score_sentences(card: Card) -> list[str]:
